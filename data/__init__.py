@@ -1,0 +1,1 @@
+"""Files that ship with phonetrack: the demo corpus, ontologies and extra pronunciations."""
