@@ -1,0 +1,1 @@
+"""Audio in, phone posteriors and word scores out. Knows nothing of dialogue."""

@@ -1,0 +1,1 @@
+"""Corpora as users have them, read into checked lhotse cuts."""

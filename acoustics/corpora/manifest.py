@@ -1,0 +1,22 @@
+"""lhotse cut manifests."""
+
+import gzip
+import json
+from pathlib import Path
+
+from lhotse import CutSet, MonoCut
+
+
+def write_cuts(path: Path, cuts: CutSet) -> None:
+    """As `cuts.to_file`, but the same cuts always give the same bytes, and without its slow deep copies."""
+
+    def fields(item: object) -> dict[str, object]:
+        known = {name: value for name, value in vars(item).items() if value is not None}
+        return known | {"type": "MonoCut"} if isinstance(item, MonoCut) else known
+
+    with gzip.GzipFile(path, "wb", compresslevel=1, mtime=0) as file:
+        file.write("".join(json.dumps(cut, default=fields) + "\n" for cut in cuts).encode())
+
+
+def read_cuts(path: Path) -> CutSet:
+    return CutSet.from_jsonl_lazy(path).to_eager()

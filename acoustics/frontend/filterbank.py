@@ -1,0 +1,86 @@
+"""Log mel filterbanks and MFCCs, as Kaldi computes them.
+
+The convention is Kaldi's default without dither: 25 ms Povey windows every 10 ms, only those that fit
+inside the audio, on samples scaled to the 16-bit range.
+"""
+
+from functools import cache
+
+import numpy as np
+import scipy.fft
+from lhotse.features.kaldi.layers import get_mel_banks
+from numba import njit
+
+FRAME_SECONDS = 0.01
+WINDOW_SECONDS = 0.025
+PREEMPHASIS = np.float32(0.97)
+LOWEST_HZ = 20
+LIFTER = 22
+FLOOR = np.finfo(np.float32).eps
+FRAMES_AT_ONCE = 192  # the buffers of one FFT batch stay in the processor's cache
+
+
+def frame_count(length: int, sample_rate: int) -> int:
+    window, shift = int(WINDOW_SECONDS * sample_rate), int(FRAME_SECONDS * sample_rate)
+    return max(0, 1 + (length - window) // shift)
+
+
+def filterbank(samples: np.ndarray, sample_rate: int, *, bins: int = 40) -> np.ndarray:
+    """Log mel energies (frames, bins) of mono float32 samples in [-1, 1]."""
+    window, size, weights = _analysis(sample_rate, bins)
+    shift = int(FRAME_SECONDS * sample_rate)
+    energies = np.empty((frame_count(len(samples), sample_rate), bins), np.float32)
+    for first in range(0, len(energies), FRAMES_AT_ONCE):
+        block = energies[first : first + FRAMES_AT_ONCE]
+        frames = _windowed(samples[first * shift :], len(block), shift, window, size)
+        _mel_energies(scipy.fft.rfft(frames).view(np.float32), weights, block)
+    return np.log(energies, out=energies)
+
+
+def mfcc(log_mel: np.ndarray, *, coefficients: int = 13) -> np.ndarray:
+    """Liftered cepstra (frames, coefficients) of log mel energies. The first is C0, not the energy."""
+    return log_mel @ _cepstral_basis(log_mel.shape[1], coefficients)
+
+
+@cache
+def _cepstral_basis(bins: int, coefficients: int) -> np.ndarray:
+    lifter = 1 + LIFTER / 2 * np.sin(np.pi * np.arange(coefficients) / LIFTER)
+    return (scipy.fft.dct(np.eye(bins), norm="ortho")[:, :coefficients] * lifter).astype(np.float32)
+
+
+@cache
+def _analysis(sample_rate: int, bins: int) -> tuple[np.ndarray, int, np.ndarray]:
+    """The window, the FFT size, and the mel weights (FFT bins, bins)."""
+    length = int(WINDOW_SECONDS * sample_rate)
+    size = 1 << (length - 1).bit_length()
+    weights = get_mel_banks(bins, size, sample_rate, LOWEST_HZ, 0)[0].numpy()
+    return (32768 * np.hanning(length) ** 0.85).astype(np.float32), size, np.ascontiguousarray(weights.T)
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _windowed(samples: np.ndarray, count: int, shift: int, window: np.ndarray, size: int) -> np.ndarray:
+    length = len(window)
+    frames = np.empty((count, size), np.float32)
+    for t in range(count):
+        piece, frame = samples[t * shift : t * shift + length], frames[t]
+        total = np.float32(0)
+        for i in range(length):
+            total += piece[i]
+        offset = (np.float32(1) - PREEMPHASIS) * total / np.float32(length)
+        later, weights, rest = piece[1:], window[1:], frame[1:]
+        for i in range(length - 1):
+            rest[i] = (later[i] - PREEMPHASIS * piece[i] - offset) * weights[i]
+        frame[0] = 0  # the window starts at zero
+        frame[length:] = 0
+    return frames
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _mel_energies(spectra: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
+    """`spectra` holds real and imaginary parts in turn."""
+    power = np.empty((len(spectra), len(weights)), np.float32)
+    for t in range(len(spectra)):
+        parts, row = spectra[t], power[t]
+        for i in range(len(row)):
+            row[i] = parts[2 * i] * parts[2 * i] + parts[2 * i + 1] * parts[2 * i + 1]
+    np.maximum(power @ weights, FLOOR, out)
