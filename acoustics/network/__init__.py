@@ -1,0 +1,1 @@
+"""The network that gives monophone-state posteriors, and how it is trained."""

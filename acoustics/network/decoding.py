@@ -1,0 +1,44 @@
+"""Running a trained network over speech regions."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from acoustics.frontend.store import Utterance
+from acoustics.hmm.alignments import Alignments, align_recordings
+from acoustics.hmm.graph import WordGraph
+from acoustics.lexicon import Lexicon
+from acoustics.network.layers import StateNetwork
+from phonetrack.tensors import own_cores
+
+
+class Frames(NamedTuple):
+    log_posteriors: np.ndarray  # (frames, states)
+    scores: np.ndarray  # the same, as the search wants them
+
+
+@torch.no_grad()
+def frame_outputs(network: StateNetwork, regions: Sequence[np.ndarray]) -> list[Frames]:
+    """In float32, so that a region gets the same answer alone as in any batch."""
+    packed = network.pack(regions)
+    with own_cores():
+        log_posteriors = network(packed)
+        both = log_posteriors.numpy(), network.search_scores(log_posteriors).numpy()
+    return [Frames(both[0][first:last], both[1][first:last]) for first, last in packed.spans]
+
+
+def network_alignments(
+    network: StateNetwork, utterances: Sequence[Utterance], lexicon: Lexicon
+) -> Alignments:
+    graph = WordGraph.of(lexicon)
+
+    def align(batch: list[tuple[Utterance, np.ndarray]]) -> list[np.ndarray]:
+        outputs = frame_outputs(network, [region for _, region in batch])
+        return [
+            graph.align(output.scores, lexicon.index[utterance.label.word])
+            for output, (utterance, _) in zip(outputs, batch, strict=True)
+        ]
+
+    return align_recordings(utterances, network.bins, align)

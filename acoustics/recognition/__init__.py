@@ -1,0 +1,1 @@
+"""The recogniser as users hold it: trained, adapted, calibrated and stored."""

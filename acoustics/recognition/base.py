@@ -1,0 +1,108 @@
+"""Training a recogniser from nothing."""
+
+import copy
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from acoustics.frontend.store import Utterance
+from acoustics.hmm.alignments import Alignments
+from acoustics.hmm.flat_start import Aligner
+from acoustics.lexicon import Lexicon
+from acoustics.network.decoding import network_alignments
+from acoustics.network.examples import Example
+from acoustics.network.layers import StateNetwork
+from acoustics.network.training import Epoch, Trainer
+from acoustics.recognition.ensemble import Ensemble, Member
+from acoustics.recognition.folds import FOLDS, outside_folds, split_validation
+from acoustics.recognition.model import Model
+from acoustics.recognition.settings import RecogniserSettings
+from phonetrack.errors import InputError
+from phonetrack.tensors import seeded
+from phonetrack.workers import in_parallel
+
+# The final networks go on from the folds' networks, for this share of their epochs and learning rate.
+FINAL_EPOCHS, FINAL_RATE = 0.5, 0.7
+STATISTICS_RECORDINGS = 2000
+
+
+def align_folds(
+    utterances: Sequence[Utterance], targets: Collection[str], lexicon: Lexicon, settings: RecogniserSettings
+) -> list[Alignments]:
+    """For each fold, flat-start alignments that owe nothing to that fold's takes of the `targets`."""
+    parts = outside_folds(utterances, targets)
+    if not all(parts):
+        raise InputError("Training needs at least two takes by one speaker.")
+    bins = settings.features.bins
+    return list(in_parallel(lambda part: Aligner(part, lexicon, bins, settings.align).align(part), parts))
+
+
+def train_base(
+    utterances: Sequence[Utterance],
+    targets: Collection[str],
+    alignments: Sequence[Alignments],
+    lexicon: Lexicon,
+    settings: RecogniserSettings,
+) -> tuple[Model, list[list[Epoch]]]:
+    """A model in which every take of the `targets` is unseen by one fold's network, and those networks' epochs."""
+    parts = outside_folds(utterances, targets)
+
+    def train(fold: int) -> tuple[Member, Member, list[Epoch]]:
+        rng = np.random.default_rng([settings.seed, fold])
+        training, validation = split_validation(parts[fold], rng)
+        network = _new_network(training, alignments[fold], lexicon, settings, rng)
+        history = Trainer(network, lexicon, settings.features, settings.train, rng).fit(
+            training, alignments[fold], validation
+        )
+        final = copy.deepcopy(network)
+        if settings.train.realign:
+            paths = network_alignments(network, utterances, lexicon)
+        else:
+            paths = {name: path for each in (*alignments, alignments[fold]) for name, path in each.items()}
+        changes = {
+            "epochs": max(round(FINAL_EPOCHS * len(history)), 1),
+            "learning_rate": FINAL_RATE * settings.train.learning_rate,
+            "realign": False,
+        }
+        Trainer(final, lexicon, settings.features, settings.train.updated(changes), rng).fit(
+            utterances, paths
+        )
+        return Member(final, digests(utterances)), Member(network, digests(parts[fold])), history
+
+    final, folds, histories = zip(*in_parallel(train, range(FOLDS)), strict=True)
+    model = Model(lexicon, settings, Ensemble(final, folds))
+    return _calibrated(model, [u for u in utterances if u.label.speaker in targets]), list(histories)
+
+
+def digests(utterances: Sequence[Utterance]) -> frozenset[str]:
+    return frozenset(each.label.digest for each in utterances)
+
+
+def _new_network(
+    utterances: Sequence[Utterance],
+    alignments: Alignments,
+    lexicon: Lexicon,
+    settings: RecogniserSettings,
+    rng: np.random.Generator,
+) -> StateNetwork:
+    with seeded(int(rng.integers(2**32))):
+        network = StateNetwork(settings.network, settings.features, lexicon.states)
+    aligned = [each for each in utterances if each.label.rate == 1 and each.label.recording in alignments]
+    sample = [aligned[index] for index in rng.permutation(len(aligned))[:STATISTICS_RECORDINGS]]
+    network.measure([Example.of(each, alignments, settings.features.bins) for each in sample])
+    return network
+
+
+def _calibrated(model: Model, utterances: Sequence[Utterance]) -> Model:
+    """Calibrate for anyone on all speakers' held-out takes, and from there for each speaker on their own."""
+    originals = [each for each in utterances if each.label.rate == 1]
+    hearings = model.general.cross_fitted(originals, model.graph)
+    general = model.general.calibrated(originals, hearings, model.lexicon)
+    speakers = {}
+    for speaker in sorted({each.label.speaker for each in originals}):
+        own = [index for index, each in enumerate(originals) if each.label.speaker == speaker]
+        speakers[speaker] = general.calibrated(
+            [originals[i] for i in own], [hearings[i] for i in own], model.lexicon
+        )
+    return replace(model, general=general, speakers=speakers)

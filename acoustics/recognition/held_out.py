@@ -1,0 +1,46 @@
+"""Scoring stored utterances, each with networks that never saw its take."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from acoustics.corpora.listing import TRAIN
+from acoustics.frontend.store import Utterance
+from acoustics.recognition.ensemble import Hearing, hear_stored
+from acoustics.recognition.model import Model
+from phonetrack.progress import tracked
+from phonetrack.storage import Format
+
+FORMAT = Format("hearings", 1)
+
+
+def hear_held_out(model: Model, utterances: Sequence[Utterance]) -> dict[Utterance, Hearing]:
+    """Takes that the model trained on are cross-fitted. The others are heard as `Model.hear` would hear them."""
+    by_speaker = defaultdict(list)
+    for each in utterances:
+        by_speaker[each.label.speaker].append(each)
+    hearings: dict[Utterance, Hearing] = {}
+    for speaker, own in tracked(by_speaker.items(), "speakers", len(by_speaker)):
+        ensemble = model.ensemble(speaker)
+        seen = {u.take for u in own if u.label.split == TRAIN and u.label.digest in ensemble.final[0].seen}
+        trained, new = [u for u in own if u.take in seen], [u for u in own if u.take not in seen]
+        hearings |= zip(trained, ensemble.cross_fitted(trained, model.graph, calibrated=True), strict=True)
+        hearings |= zip(new, hear_stored(ensemble.final, new, model.graph, ensemble.calibration), strict=True)
+    return hearings
+
+
+def write_hearings(path: Path, hearings: Mapping[str, Hearing]) -> None:
+    scores, background, least_score, posteriors = zip(*hearings.values(), strict=True)
+    with FORMAT.create_hdf5(path) as file:
+        file["id"], file["scores"] = list(hearings), np.array(scores)
+        file["background"], file["least_score"] = background, least_score
+        file["values"], file["offsets"] = np.vstack(posteriors), np.cumsum([0, *map(len, posteriors)])
+
+
+def read_hearings(path: Path) -> dict[str, Hearing]:
+    with FORMAT.open_hdf5(path) as file:
+        posteriors = np.split(file["values"][:], file["offsets"][1:-1])
+        columns = (file[name][:] for name in ("scores", "background", "least_score"))
+        return dict(zip(file["id"].asstr()[:], map(Hearing, *columns, posteriors), strict=True))

@@ -1,0 +1,127 @@
+"""A trained recogniser: one folder that holds all it needs and can be moved."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import softmax
+
+from acoustics.hmm.graph import WordGraph
+from acoustics.lexicon import Lexicon
+from acoustics.network.layers import StateNetwork
+from acoustics.recognition.calibration import Calibration
+from acoustics.recognition.ensemble import Ensemble, Hearing, Member, hear
+from acoustics.recognition.settings import RecogniserSettings
+from phonetrack.errors import InputError, unknown_name
+from phonetrack.storage import Format, new_folder
+from phonetrack.tensors import load_modules, save_modules
+from phonetrack.text import plain_word
+
+FORMAT = Format("model", 1)
+
+
+class Recognition(NamedTuple):
+    nbest: list[tuple[str, float]]  # every word asked about and its confidence, best first
+    rejected: bool  # silence, noise, or speech that is none of the words
+
+
+@dataclass(frozen=True)
+class Model:
+    lexicon: Lexicon
+    settings: RecogniserSettings
+    general: Ensemble
+    speakers: Mapping[str, Ensemble] = field(default_factory=dict)
+
+    @cached_property
+    def graph(self) -> WordGraph:
+        return WordGraph.of(self.lexicon)
+
+    def ensemble(self, speaker: str | None) -> Ensemble:
+        """A speaker's own networks and calibration, or the general ones for anyone else."""
+        name = (speaker or "").lower()
+        return next((own for known, own in self.speakers.items() if known.lower() == name), self.general)
+
+    def hear(self, samples: np.ndarray, sample_rate: int, speaker: str | None = None) -> Hearing:
+        """Scores and pooled posteriors of one recording: mono samples in [-1, 1] at any rate."""
+        # Audio shorter than one frame is filled out, to be rejected like any other that is too short.
+        samples = np.pad(samples, (0, max(sample_rate // 30 - len(samples), 0)))
+        features = self.settings.features.compute(samples, sample_rate).astype(np.float32)
+        ensemble = self.ensemble(speaker)
+        return hear(ensemble.final, [features], self.graph, ensemble.calibration)[0]
+
+    def recognize(
+        self,
+        samples: np.ndarray,
+        sample_rate: int,
+        *,
+        speaker: str | None = None,
+        words: Sequence[str] | None = None,
+    ) -> Recognition:
+        """Recognise one recording among `words`, or among all that the model knows."""
+        hearing, columns = self.hear(samples, sample_rate, speaker), self.columns(words)
+        scores = hearing.scores[columns].astype(float)
+        confidence, names = softmax(scores), self.lexicon.words
+        nbest = [(names[columns[i]], float(confidence[i])) for i in np.argsort(-scores, kind="stable")]
+        return Recognition(nbest, bool(scores.max() <= hearing.least_score))
+
+    def columns(self, words: Sequence[str] | None) -> list[int]:
+        """Where the scores of `words` lie."""
+        names = list(dict.fromkeys(map(plain_word, words))) if words else self.lexicon.words
+        for name in names:
+            if name not in self.lexicon.index:
+                raise unknown_name("word", name, self.lexicon.words)
+        return [self.lexicon.index[name] for name in names]
+
+    def save(self, folder: Path) -> None:
+        """Write to a new or empty folder."""
+        ensembles = [self.general, *self.speakers.values()]
+        members = list({id(m): m for each in ensembles for m in (*each.final, *each.folds)}.values())
+        numbers = {id(member): number for number, member in enumerate(members)}
+        general, *speakers = (
+            {
+                "final": [numbers[id(member)] for member in each.final],
+                "folds": [numbers[id(member)] for member in each.folds],
+                "calibration": each.calibration._asdict(),
+            }
+            for each in ensembles
+        )
+        description = {
+            "settings": self.settings.model_dump(include=set(RecogniserSettings.model_fields)),
+            "phones": self.lexicon.phones,
+            "general": general,
+            "speakers": dict(zip(self.speakers, speakers, strict=True)),
+            "lexicon": self.lexicon.entries,
+            # Digests of the recordings that the general networks saw, and where each network differs from those.
+            "recordings": " ".join(sorted(members[0].seen)),
+            "seen": [" ".join(sorted(member.seen ^ members[0].seen)) for member in members],
+        }
+        with new_folder(folder) as draft:
+            FORMAT.write_json(draft / "model.json", description)
+            save_modules([member.network for member in members], draft / "weights.safetensors")
+
+    @classmethod
+    def load(cls, folder: Path) -> "Model":
+        if not (folder / "model.json").is_file():
+            raise InputError(
+                f"{folder} is not a model: it has no model.json. A run's model is in adapt/model."
+            )
+        description = FORMAT.read_json(folder / "model.json")
+        settings = RecogniserSettings().updated(description["settings"])
+        lexicon = Lexicon.of(description["lexicon"], description["phones"])
+        seen = description["seen"]
+        networks = [StateNetwork(settings.network, settings.features, lexicon.states) for _ in seen]
+        load_modules(networks, folder / "weights.safetensors")
+        everything = frozenset(description["recordings"].split())
+        members = [Member(n, frozenset(s.split()) ^ everything) for n, s in zip(networks, seen, strict=True)]
+        general, *speakers = (
+            Ensemble(
+                tuple(members[number] for number in each["final"]),
+                tuple(members[number] for number in each["folds"]),
+                Calibration(**each["calibration"]),
+            )
+            for each in (description["general"], *description["speakers"].values())
+        )
+        return cls(lexicon, settings, general, dict(zip(description["speakers"], speakers, strict=True)))

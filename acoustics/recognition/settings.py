@@ -1,0 +1,55 @@
+"""Everything that decides what a recogniser becomes, and the named presets."""
+
+from typing import Any
+
+from pydantic import Field
+
+from acoustics.frontend.extract import FeatureSettings, PerturbSettings
+from acoustics.hmm.flat_start import AlignSettings
+from acoustics.network.layers import NetworkSettings
+from acoustics.network.training import TrainSettings
+from phonetrack.errors import unknown_name
+from phonetrack.settings import Settings
+
+
+class RecogniserSettings(Settings):
+    seed: int = Field(0, ge=0, lt=2**32)
+    perturb: PerturbSettings = PerturbSettings()
+    features: FeatureSettings = FeatureSettings()
+    align: AlignSettings = AlignSettings()
+    network: NetworkSettings = NetworkSettings()
+    train: TrainSettings = TrainSettings()
+    adapt: TrainSettings = TrainSettings(epochs=8, batch=32, learning_rate=1e-3, balance=1)
+
+
+_PLAIN = {
+    "augmentation": 0,
+    "word_weight": 0,
+    "splicing": 0,
+    "unheard_splicing": 0,
+    "noises": 0,
+    "balance": 1,
+    "realign": False,
+}
+PRESETS: dict[str, dict[str, Any]] = {
+    "default": {},
+    "fast": {
+        "align": {"iterations": 12, "components": 4},
+        "network": {"width": 128},
+        "train": {"epochs": 8},
+        "adapt": {"epochs": 4},
+    },
+    # A feed-forward network on 11 spliced frames, trained with frame cross-entropy alone.
+    "paper": {
+        "network": {"width": 256, "stride": 1, "context": 5, "reaches": (0, 0), "prior_weight": 1},
+        "train": {"epochs": 8, **_PLAIN},
+        "adapt": {"epochs": 3, **_PLAIN},
+    },
+}
+
+
+def preset(name: str) -> dict[str, Any]:
+    """The changes that a preset makes to `RecogniserSettings`."""
+    if name not in PRESETS:
+        raise unknown_name("preset", name, PRESETS)
+    return PRESETS[name]
