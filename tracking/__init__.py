@@ -1,0 +1,1 @@
+"""Word confidences and posteriors in, beliefs and actions out. Knows nothing of audio."""

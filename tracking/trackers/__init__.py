@@ -1,0 +1,1 @@
+"""Dialogue state trackers, all behind one interface."""
