@@ -1,0 +1,1 @@
+"""Where acoustics and tracking meet: recipes, their stages, the report and the command line."""

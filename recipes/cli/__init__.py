@@ -1,0 +1,47 @@
+"""The command line: a thin layer over the library.
+
+Commands import what they need when they run, so that `--help` answers at once.
+"""
+
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+
+from cyclopts import App, Parameter
+
+from phonetrack import progress
+from phonetrack.errors import InputError
+from recipes.cli import recogniser, runs
+
+app = App(
+    name="phonetrack",
+    help="From recordings of single words to a recogniser for each speaker, phone posteriors and dialogue state trackers.",
+    version=lambda: version("phonetrack"),
+    default_parameter=Parameter(negative=()),
+    result_action="return_int_as_exit_code_else_zero",
+)
+for order, command in enumerate((runs.run, recogniser.train, recogniser.recognize)):
+    app.command(command, sort_key=order)
+
+
+class _Messages(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        progress.messages.print(
+            record.getMessage(), style="yellow" if record.levelno >= logging.WARNING else None
+        )
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    log = logging.getLogger("phonetrack")
+    log.handlers, log.propagate = [_Messages()], False
+    log.setLevel(logging.INFO)
+    try:
+        return app(arguments)
+    except BrokenPipeError:  # the reader of our output, such as `head`, has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (InputError, OSError) as error:
+        progress.messages.print(str(error), style="red")
+        return 1

@@ -1,0 +1,58 @@
+"""Commands that make and use a run folder."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from phonetrack import progress
+from recipes.cli.options import Changes, LexiconFile
+
+
+def run(
+    recipe: str,
+    /,
+    *,
+    out: Path,
+    corpus: Path | None = None,
+    lexicon: LexiconFile = None,
+    first: Annotated[str, Parameter(name="--from")] = "prepare",
+    last: Annotated[str, Parameter(name="--to")] = "report",
+    force: bool = False,
+    changes: Changes = (),
+) -> int:
+    """Run a recipe, from recordings to a report. Stages that are up to date are skipped.
+
+    The stages are prepare, perturb, features, align, train, adapt, decode, cache, simulate, track and report.
+
+    Parameters
+    ----------
+    recipe
+        `demo`, `commands` or a TOML file.
+    out
+        A new folder, or that of an earlier run.
+    corpus
+        The recordings.
+    first
+        The first stage to run.
+    last
+        The last stage to run.
+    force
+        Run the chosen stages even if they are up to date.
+    """
+    from recipes.pipeline import run_recipe
+    from recipes.recipe import load_recipe
+    from recipes.report.results import FORMAT
+    from recipes.report.terminal import print_summary
+
+    settings = load_recipe(recipe, corpus=corpus, lexicon=lexicon, changes=changes)
+    try:
+        with progress.shown():
+            run_recipe(settings, out, first=first, last=last, force=force)
+    except KeyboardInterrupt:
+        progress.messages.print("Stopped. The same command goes on from the stage that was running.")
+        return 130
+    if last == "report":
+        print_summary(FORMAT.read_json(out / "report/results.json"))
+        print(f"\nReport: {out / 'report/index.html'}")
+    return 0

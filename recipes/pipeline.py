@@ -1,0 +1,76 @@
+"""Running a recipe's stages, each only if something that it depends on has changed."""
+
+import logging
+import time
+from pathlib import Path
+
+from acoustics.corpora.importers import require_outside
+from phonetrack.errors import InputError, unknown_name
+from recipes import demo
+from recipes.recipe import DEMO, Recipe
+from recipes.run_folder import StageFolder, claimed, file_digest, fingerprint
+from recipes.stages import STAGES
+from recipes.stages.run import Run
+
+log = logging.getLogger("phonetrack")
+
+
+def run_recipe(
+    recipe: Recipe, folder: Path, *, first: str = "prepare", last: str = "report", force: bool = False
+) -> list[str]:
+    """Bring the stages from `first` to `last` up to date in `folder`, and return those that were computed.
+
+    The stages before `first` must be up to date already. `force` computes the chosen ones regardless.
+    """
+    names = [stage.name for stage in STAGES]
+    for name in {first, last} - set(names):
+        raise unknown_name("stage", name, names)
+    if names.index(first) > names.index(last):
+        raise InputError(f"'{first}' comes after '{last}'. The stages are: {', '.join(names)}.")
+    run = Run(recipe, folder.resolve())
+    if recipe.corpus != DEMO:
+        require_outside(folder, run.corpus_path)
+    # Reading these first refuses a missing corpus, lexicon or ontology before any folder or work is made.
+    outside = {s.name: s.outside(run) for s in STAGES if recipe.corpus != DEMO or s.name != "prepare"}
+    outputs: dict[str, str | None] = {}
+    computed = []
+    with claimed(run.folder):
+        if recipe.corpus == DEMO:
+            _unpack_demo(run)
+            outside["prepare"] = STAGES[0].outside(run)
+        for stage in STAGES[: names.index(last) + 1]:
+            settings = recipe.model_dump(include=set(stage.settings))
+            inputs = fingerprint(
+                [stage.revision, settings, outside[stage.name], [outputs[n] for n in stage.needs]]
+            )
+            stored = StageFolder(run.folder, stage.name)
+            chosen = names.index(stage.name) >= names.index(first)
+            if stored.current(inputs) and not (force and chosen):
+                log.info("%s: up to date", stage.name)
+            elif chosen:
+                log.info("%s ...", stage.name)
+                began = time.perf_counter()
+                with stored.writing(inputs) as out:
+                    stage.make(run, out)
+                computed.append(stage.name)
+                log.info("%s: done in %.1f s", stage.name, time.perf_counter() - began)
+            else:
+                raise InputError(
+                    f"Cannot start from '{first}': '{stage.name}' is missing, or was made from other inputs or "
+                    f"settings. Give the same ones as before, or use --from {stage.name}."
+                )
+            outputs[stage.name] = stored.current(inputs)
+            if chosen:
+                (run.folder / "recipe.toml").write_text(recipe.toml(), encoding="utf-8")
+    return computed
+
+
+def _unpack_demo(run: Run) -> None:
+    stored = StageFolder(run.folder, run.corpus_path.name)
+    inputs = fingerprint(
+        [file_digest(path) for path in sorted(demo.FOLDER.iterdir()) if path.suffix in (".opus", ".csv")]
+    )
+    if not stored.current(inputs):
+        log.info("Unpacking %s.", demo.DESCRIPTION)
+        with stored.writing(inputs) as out:
+            demo.unpack_demo(out)

@@ -1,0 +1,1 @@
+"""The figures of a run, as JSON, a terminal summary and one HTML page."""

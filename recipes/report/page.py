@@ -1,0 +1,67 @@
+"""The report as one HTML page that needs no other file."""
+
+import base64
+import io
+import warnings
+from collections import Counter
+from typing import Any
+
+import matplotlib
+import numpy as np
+from jinja2 import Environment, PackageLoader
+from matplotlib.figure import Figure
+
+from acoustics.cache import Cache
+from recipes.report import plots, tables
+from recipes.report.results import tested_rows
+
+MOST_CONFUSIONS = 12
+STYLE: dict[Any, Any] = {
+    "font.size": 8.5,
+    "axes.titlesize": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "text.parse_math": False,  # a word may hold dollar signs
+    "svg.fonttype": "none",  # the browser sets the text, so any script shows
+    "svg.hashsalt": "phonetrack",  # the same run gives the same bytes
+}
+
+
+def render_page(results: dict[str, Any], cache: Cache) -> str:
+    rows = tested_rows(cache)
+    with matplotlib.rc_context(STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        pictures = {
+            "commands": _embedded(plots.accuracy_by_command(cache, rows)),
+            "posteriors": _embedded(plots.posteriorgrams(cache, rows)),
+            "curves": _embedded(plots.training_curves(results)),
+        }
+    template = Environment(loader=PackageLoader("recipes.report", "."), autoescape=True).get_template(
+        "page.html"
+    )
+    return template.render(
+        results=results,
+        pictures=pictures,
+        corpus_note=tables.corpus_note(results["corpus"]),
+        dialogue_note=tables.dialogue_note(results["dialogues"]),
+        recognition=tables.recognition_table(results),
+        tracking=tables.tracking_tables(results),
+        confusions=_confusions(cache, rows),
+    )
+
+
+def _embedded(figure: Figure) -> str:
+    svg = io.BytesIO()
+    figure.savefig(svg, format="svg", metadata={"Date": None})
+    return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
+
+
+def _confusions(cache: Cache, rows: np.ndarray) -> tables.Table:
+    said, heard, words = cache.word[rows], cache.recognised()[rows], cache.lexicon.words
+    pairs = Counter(zip(said[said != heard].tolist(), heard[said != heard].tolist(), strict=True))
+    cells = []
+    for (word, mistake), count in pairs.most_common(MOST_CONFUSIONS):
+        speakers = np.unique(cache.speaker[rows][(said == word) & (heard == mistake)])
+        names = ", ".join(cache.speakers[speaker] for speaker in speakers)
+        cells.append([f"{words[word]} → {words[mistake]}", f"{count} of {(said == word).sum()}", names])
+    return tables.Table("Commonest confusions", ["Said → heard", "Test recordings", "Speakers"], cells)

@@ -1,0 +1,89 @@
+"""The report's pictures."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from acoustics.cache import Cache
+
+WIDTH = 9.5  # inches
+COMMANDS_A_BAND = 52
+EXAMPLES = 6
+
+
+def accuracy_by_command(cache: Cache, rows: np.ndarray) -> Figure:
+    """Speakers by words, the hardest word first, wrapped into bands."""
+    correct, total = np.zeros((2, len(cache.speakers), len(cache.lexicon.words)))
+    np.add.at(total, (cache.speaker[rows], cache.word[rows]), 1)
+    np.add.at(correct, (cache.speaker[rows], cache.word[rows]), cache.recognised()[rows] == cache.word[rows])
+    tested = np.flatnonzero(total.sum(axis=0))
+    order = tested[np.argsort(correct.sum(axis=0)[tested] / total.sum(axis=0)[tested], kind="stable")]
+    bands = np.array_split(order, -(-len(order) // COMMANDS_A_BAND))
+    figure = Figure((WIDTH, len(bands) * (0.95 + 0.19 * len(cache.speakers))), layout="constrained")
+    panels = figure.subplots(len(bands), squeeze=False)[:, 0]
+    accuracy = 100 * np.ma.divide(correct, total)
+    for axes, band in zip(panels, bands, strict=True):
+        colours = colormaps["RdYlBu"].with_extremes(bad="0.85")
+        image = axes.imshow(
+            accuracy[:, band], cmap=colours, vmin=0, vmax=100, aspect="auto", interpolation="none"
+        )
+        axes.set_xticks(range(len(band)), [cache.lexicon.words[word] for word in band], rotation=90)
+        axes.set_yticks(range(len(cache.speakers)), cache.speakers)
+    figure.colorbar(image, ax=panels, label="accuracy, %", pad=0.01, aspect=10 * len(bands))
+    return figure
+
+
+def posteriorgrams(cache: Cache, rows: np.ndarray) -> Figure:
+    """Test recordings spread evenly through the cache, each with the phones that take part."""
+    chosen = np.unique(rows[((np.arange(EXAMPLES) * 1.15 + 0.1) * len(rows) / EXAMPLES).astype(int)])
+    figure = Figure((WIDTH, 2.5 * -(-len(chosen) // 3)), layout="constrained")
+    for number, row in enumerate(chosen, 1):
+        axes = figure.add_subplot(-(-len(chosen) // 3), 3, number)
+        steps = cache.posteriors(row)
+        phones = np.argsort(-steps.max(axis=0), kind="stable")[:12]
+        phones = phones[np.argsort(steps.argmax(axis=0)[phones], kind="stable")]
+        extent = (0, len(steps) / 10, len(phones) - 0.5, -0.5)
+        axes.imshow(
+            steps[:, phones].T,
+            cmap="Blues",
+            vmin=0,
+            vmax=1,
+            aspect="auto",
+            extent=extent,
+            interpolation="none",
+        )
+        axes.set_yticks(range(len(phones)), [cache.lexicon.phones[phone] for phone in phones])
+        said, heard = (cache.lexicon.words[word] for word in (cache.word[row], cache.scores[row].argmax()))
+        axes.set(
+            title=f"{cache.speakers[cache.speaker[row]]}: “{said}”, heard as “{heard}”", xlabel="seconds"
+        )
+    return figure
+
+
+def training_curves(results: dict[str, Any]) -> Figure:
+    trackers = {
+        name: row for name, row in results["tracking"].get("unseen", {}).items() if "validation_loss" in row
+    }
+    figure = Figure((WIDTH, 3), layout="constrained")
+    panels = figure.subplots(1, 1 + bool(trackers), squeeze=False)[0]
+    for fold, history in enumerate(results["training"]):
+        for key, name, style in (
+            ("training_loss", "training (augmented)", ":"),
+            ("held_out_loss", "held out", "-"),
+        ):
+            losses = np.array([epoch[key] for epoch in history], float)
+            panels[0].plot(
+                np.arange(len(losses)) + 1, losses, f"C{fold}{style}", label=f"fold {fold + 1}, {name}"
+            )
+    panels[0].set(title="Acoustic networks", ylabel="loss")
+    for name, row in trackers.items():
+        panels[1].plot(np.arange(len(row["validation_loss"])) + 1, row["validation_loss"], label=name)
+        panels[1].set(title="Trackers", ylabel="validation loss")
+    for axes in panels:
+        axes.set_xlabel("epoch")
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        axes.legend(frameon=False)
+    return figure

@@ -1,0 +1,27 @@
+"""Results on standard output."""
+
+from typing import Any
+
+import rich.table
+from rich import box
+from rich.console import Console
+
+from recipes.report.tables import Table, corpus_note, dialogue_note, recognition_table, tracking_tables
+
+
+def print_table(table: Table) -> None:
+    shown = rich.table.Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    for number, name in enumerate(table.header):
+        shown.add_column(name, justify="right" if number else "left", overflow="fold")
+    for row in table.rows:
+        shown.add_row(*row)
+    console = Console(markup=False, highlight=False, emoji=False)
+    console.print(table.title, style="bold", soft_wrap=True)
+    console.print(shown)
+
+
+def print_summary(results: dict[str, Any]) -> None:
+    print(f"Measured on {results['measured_on']}.\n{corpus_note(results['corpus'])}\n")
+    for table in [recognition_table(results), *tracking_tables(results)]:
+        print_table(table)
+    print(dialogue_note(results["dialogues"]))

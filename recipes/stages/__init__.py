@@ -1,0 +1,39 @@
+"""The stages of a recipe, in order, with all that each depends on."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from recipes.stages import acoustic, dialogue, inputs, summary
+from recipes.stages.run import Run
+
+
+@dataclass(frozen=True)
+class Stage:
+    """`make` writes into the folder it is given, and may use only what the other fields declare."""
+
+    make: Callable[[Run, Path], None]
+    needs: tuple[str, ...] = ()  # earlier stages
+    settings: tuple[str, ...] = ()  # fields of the recipe
+    outside: Callable[[Run], Any] = lambda run: None  # the state of files outside the run
+    revision: int = 1  # raise it when a change to the code changes the output
+
+    @property
+    def name(self) -> str:
+        return self.make.__name__
+
+
+STAGES = (
+    Stage(inputs.prepare, settings=("corpus", "targets"), outside=inputs.corpus_state),
+    Stage(inputs.perturb, settings=("perturb",)),
+    Stage(inputs.features, ("prepare", "perturb"), ("features",)),
+    Stage(acoustic.align, ("prepare", "features"), ("align",)),
+    Stage(acoustic.train, ("prepare", "features", "align"), ("network", "train", "seed")),
+    Stage(acoustic.adapt, ("prepare", "features", "train"), ("adapt",)),
+    Stage(acoustic.decode, ("prepare", "features", "adapt")),
+    Stage(acoustic.cache, ("prepare", "features", "decode")),
+    Stage(dialogue.simulate, ("cache",), ("simulate", "seed"), dialogue.ontology_state),
+    Stage(dialogue.track, ("cache", "simulate"), ("track", "seed")),
+    Stage(summary.report, ("prepare", "train", "adapt", "cache", "simulate", "track"), ("corpus", "preset")),
+)
