@@ -119,11 +119,7 @@ class Cache:
 
     def recognised(self, among: Sequence[int] | None = None) -> np.ndarray:
         """Each row's best word, of all or of the given ones."""
-        return (
-            self.scores.argmax(axis=1)
-            if among is None
-            else np.take(among, self.scores[:, among].argmax(axis=1))
-        )
+        return self.scores.argmax(axis=1) if among is None else np.take(among, self.scores[:, among].argmax(axis=1))
 
     def accuracy(self) -> tuple[np.ndarray, np.ndarray]:
         """Correct and total training takes (speakers, words). A take's rows share one count between them."""

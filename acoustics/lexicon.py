@@ -104,9 +104,7 @@ def read_pronunciations(path: Path) -> dict[str, list[Pronunciation]]:
         elif set(phones) != {SILENCE}:
             entries[word].append(phones)
     if problems or not entries:
-        raise InputError(
-            "\n".join([*problems[:20], f"Each line of {path} should read: word phone phone ..."])
-        )
+        raise InputError("\n".join([*problems[:20], f"Each line of {path} should read: word phone phone ..."]))
     return dict(entries)
 
 

@@ -12,6 +12,7 @@ from torch import nn
 from phonetrack.errors import InputError
 from phonetrack.workers import cores
 
+_ALLOWED_THREADS = torch.get_num_threads()  # which heeds OMP_NUM_THREADS
 _global_generator = threading.Lock()
 
 
@@ -23,15 +24,10 @@ def seeded(seed: int) -> Iterator[None]:
         yield
 
 
-@contextmanager
-def own_cores() -> Iterator[None]:
+def use_own_cores() -> None:
     """Hold torch, in this thread, to the thread's share of the cores."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(min(before, cores()))
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
+    if torch.get_num_threads() != (wanted := min(_ALLOWED_THREADS, cores())):
+        torch.set_num_threads(wanted)
 
 
 def save_modules(modules: Sequence[nn.Module], path: Path) -> None:

@@ -40,9 +40,7 @@ def run_recipe(
             outside["prepare"] = STAGES[0].outside(run)
         for stage in STAGES[: names.index(last) + 1]:
             settings = recipe.model_dump(include=set(stage.settings))
-            inputs = fingerprint(
-                [stage.revision, settings, outside[stage.name], [outputs[n] for n in stage.needs]]
-            )
+            inputs = fingerprint([stage.revision, settings, outside[stage.name], [outputs[n] for n in stage.needs]])
             stored = StageFolder(run.folder, stage.name)
             chosen = names.index(stage.name) >= names.index(first)
             if stored.current(inputs) and not (force and chosen):

@@ -39,17 +39,13 @@ def claimed(folder: Path) -> Iterator[None]:
     marker = folder / "run.json"
     if marker.exists() and marker.stat().st_size:
         RUN.read_json(marker)
-    elif folder.exists() and (
-        not folder.is_dir() or {each.name for each in folder.iterdir()} - {".lock", marker.name}
-    ):
+    elif folder.exists() and (not folder.is_dir() or {each.name for each in folder.iterdir()} - {".lock", marker.name}):
         raise InputError(f"{folder} is not empty and holds no phonetrack run. Name a new folder with --out.")
     folder.mkdir(parents=True, exist_ok=True)
     try:
         lock = FileLock(folder / ".lock").acquire(blocking=False)
     except Timeout:
-        raise InputError(
-            f"Another run is working in {folder}. Wait for it, or name another folder."
-        ) from None
+        raise InputError(f"Another run is working in {folder}. Wait for it, or name another folder.") from None
     with lock:
         RUN.write_json(marker, {"versions": {name: version(name) for name in LIBRARIES}})
         yield
@@ -81,9 +77,7 @@ class StageFolder:
         self._draft.mkdir(parents=True)
         try:
             yield self._draft
-            made = [
-                path.relative_to(self._draft) for path in sorted(self._draft.rglob("*")) if path.is_file()
-            ]
+            made = [path.relative_to(self._draft) for path in sorted(self._draft.rglob("*")) if path.is_file()]
             self._remove_own_files()
             files = {}
             for name in made:

@@ -57,9 +57,7 @@ def run_experiment(
 
     def tested(trackers: Sequence[Tracker]) -> dict[str, Any]:
         pairs = zip(trackers, vocabularies, strict=True)
-        return accuracy(
-            [outcomes(vocabulary.test, tracker.track(vocabulary.test)) for tracker, vocabulary in pairs]
-        )
+        return accuracy([outcomes(vocabulary.test, tracker.track(vocabulary.test)) for tracker, vocabulary in pairs])
 
     trained = dict(zip(jobs, tracked(in_parallel(train, jobs), "trackers", len(jobs)), strict=True))
     baseline = tested([WangLemon()] * len(vocabularies))

@@ -45,9 +45,7 @@ class Ontology:
 
     @cached_property
     def values(self) -> dict[str, list[str]]:
-        return {
-            slot: list(dict.fromkeys(goal[i] for goal in self.goals)) for i, slot in enumerate(self.slots)
-        }
+        return {slot: list(dict.fromkeys(goal[i] for goal in self.goals)) for i, slot in enumerate(self.slots)}
 
     @cached_property
     def pairs(self) -> dict[tuple[str, str], int]:
@@ -125,5 +123,5 @@ def draw_domains(
             return Domain(ontology, first, lexicon), Domain(ontology, second, lexicon)
     raise TooFewWords(
         f"Dialogues need {2 * size} words besides '{YES}' and '{NO}', none a homophone of another, with training "
-        f"and test takes from each user; there are {len(drawn)}. Record more, or set simulate.ontology to a smaller one."
+        f"and test takes from each user; there are {len(drawn)}. Record more, or give a smaller simulate.ontology."
     )

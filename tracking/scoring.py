@@ -34,10 +34,7 @@ def accuracy(vocabularies: Sequence[Sequence[Outcome]]) -> dict[str, Any]:
             cells[speaker].append([outcome for outcome in vocabulary if outcome.dialogue.speaker == speaker])
 
     def by_speaker(turns: slice) -> np.ndarray:
-        means = [
-            [np.vstack([o.right[turns] for o in cell]).mean(axis=0) for cell in each]
-            for each in cells.values()
-        ]
+        means = [[np.vstack([o.right[turns] for o in cell]).mean(axis=0) for cell in each] for each in cells.values()]
         return np.mean(means, axis=1)
 
     def named(figures: np.ndarray) -> dict[str, Any]:

@@ -69,9 +69,7 @@ def corpus_lexicon(listing: Listing, path: Path | None) -> Lexicon:
 
 def check_listing(listing: Listing, lexicon: Lexicon, *, split: bool = False) -> Corpus:
     if listing.entries and not any(entry.speaker and entry.word for entry in listing.entries):
-        raise InputError(
-            "The corpus names no speakers and words. A table needs the columns path,speaker,word."
-        )
+        raise InputError("The corpus names no speakers and words. A table needs the columns path,speaker,word.")
     entries = tidied(listing.entries)
     faults = listing.faults + _label_faults(entries, lexicon)
     entries = number_takes([entry for entry in entries if entry.speaker and entry.word])
@@ -91,8 +89,7 @@ def tidied(entries: Sequence[Entry]) -> list[Entry]:
     """Entries in one order and spelling, so that neither the order of rows nor letter case matters."""
     speakers = {name.lower(): name for name in sorted({entry.speaker for entry in entries}, reverse=True)}
     plain = [
-        replace(e, speaker=speakers[e.speaker.lower()], word=plain_word(e.word), split=e.split.lower())
-        for e in entries
+        replace(e, speaker=speakers[e.speaker.lower()], word=plain_word(e.word), split=e.split.lower()) for e in entries
     ]
     return sorted(plain, key=lambda entry: (entry.speaker, entry.word, natural_order(entry.id)))
 

@@ -25,9 +25,7 @@ def list_corpus(path: Path) -> Listing:
 
 def require_outside(out: Path, corpus: Path) -> None:
     if corpus.is_dir() and out.resolve().is_relative_to(corpus.resolve()):
-        raise InputError(
-            f"{out} lies inside the corpus, which is never written to. Name a folder outside it."
-        )
+        raise InputError(f"{out} lies inside the corpus, which is never written to. Name a folder outside it.")
 
 
 def audio_files(folder: Path) -> list[Path]:

@@ -67,9 +67,7 @@ def entry_audio(entry: Entry) -> Audio | Fault:
     try:
         samples, rate = read_channels(entry.path, entry.start, entry.end)
     except AudioError as error:
-        return Fault(
-            FaultKind.AUDIO if entry.path.exists() else FaultKind.MISSING, str(entry.path), error.reason
-        )
+        return Fault(FaultKind.AUDIO if entry.path.exists() else FaultKind.MISSING, str(entry.path), error.reason)
     channel = loudest_channel(samples) if entry.channel is None else entry.channel
     if channel >= samples.shape[1]:
         return Fault(FaultKind.AUDIO, str(entry.path), f"it has no channel {channel}")

@@ -25,9 +25,7 @@ def number_takes(entries: list[Entry]) -> list[Entry]:
     for key, used in by_word.items():
         given = {label: int(label) for label in used if re.fullmatch(r"[0-9]{1,9}", label)}
         others = sorted(used - given.keys(), key=natural_order)
-        numbers[key] = given | {
-            label: n for n, label in enumerate(others, max(given.values(), default=0) + 1)
-        }
+        numbers[key] = given | {label: n for n, label in enumerate(others, max(given.values(), default=0) + 1)}
     return [
         replace(entry, take=str(numbers[entry.speaker, entry.word][label]))
         for entry, label in zip(entries, labels, strict=True)

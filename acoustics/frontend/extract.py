@@ -8,7 +8,7 @@ from lhotse import CutSet, MonoCut
 from pydantic import Field, field_validator
 
 from acoustics.audio import read_channels, resampled
-from acoustics.frontend.filterbank import filterbank
+from acoustics.frontend.filterbank import filterbanks
 from acoustics.frontend.store import Label, write_features
 from acoustics.frontend.tempo import Method, scaled_id, time_scale
 from phonetrack.settings import Settings
@@ -30,9 +30,9 @@ class PerturbSettings(Settings):
 
 
 class FeatureSettings(Settings):
-    bins: int = Field(40, ge=20, le=80)
+    bins: int = Field(default=40, ge=20, le=80)
     # 0 follows the corpus: 16 kHz, or 8 kHz if no recording has more.
-    sample_rate: int = Field(0, ge=0, le=48000)
+    sample_rate: int = Field(default=0, ge=0, le=48000)
 
     def resolved(self, cuts: CutSet) -> "FeatureSettings":
         narrowband = all(cut.sampling_rate <= WIDEBAND // 2 for cut in cuts)
@@ -42,10 +42,14 @@ class FeatureSettings(Settings):
     def width(self) -> int:
         return self.bins
 
-    def compute(self, samples: np.ndarray, sample_rate: int) -> np.ndarray:
-        """Features (frames, width), rounded as they are stored so that live and stored scores agree."""
+    def compute(self, recordings: Sequence[np.ndarray]) -> list[np.ndarray]:
+        """Features (frames, width) of audio at `sample_rate`, rounded as stored so that live scores agree."""
+        return [each.astype(np.float16) for each in filterbanks(recordings, self.sample_rate, bins=self.bins)]
+
+    def of_audio(self, samples: np.ndarray, sample_rate: int) -> np.ndarray:
+        """The features of one recording at any rate. One shorter than a frame is filled out with zeros."""
         samples = resampled(samples, sample_rate, self.sample_rate)
-        return filterbank(samples, self.sample_rate, bins=self.bins).astype(np.float16)
+        return self.compute([np.pad(samples, (0, max(self.sample_rate // 30 - len(samples), 0)))])[0].astype(np.float32)
 
 
 def cut_samples(cut: MonoCut) -> np.ndarray:
@@ -59,19 +63,10 @@ def extract_features(cuts: CutSet, path: Path, settings: FeatureSettings, pertur
     def copies(cut: MonoCut) -> Iterator[tuple[Label, np.ndarray]]:
         samples = resampled(cut_samples(cut), cut.sampling_rate, settings.sample_rate)
         said = cut.supervisions[0]
-        for rate in perturb.rates:
-            label = Label(
-                scaled_id(cut.id, rate),
-                cut.id,
-                said.speaker,
-                said.text,
-                said.take,
-                said.split,
-                rate,
-                said.digest,
-            )
-            scaled = time_scale(samples, settings.sample_rate, rate, perturb.method)
-            yield label, settings.compute(scaled, settings.sample_rate)
+        scaled = [time_scale(samples, settings.sample_rate, rate, perturb.method) for rate in perturb.rates]
+        for rate, features in zip(perturb.rates, settings.compute(scaled), strict=True):
+            name = scaled_id(cut.id, rate)
+            yield Label(name, cut.id, said.speaker, said.text, said.take, said.split, rate, said.digest), features
 
     def batch(some: Sequence[MonoCut]) -> list[list[tuple[Label, np.ndarray]]]:
         return [list(copies(cut)) for cut in some]

@@ -4,12 +4,16 @@ The convention is Kaldi's default without dither: 25 ms Povey windows every 10 m
 inside the audio, on samples scaled to the 16-bit range.
 """
 
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
 import scipy.fft
+import torch
 from lhotse.features.kaldi.layers import get_mel_banks
 from numba import njit
+
+from phonetrack.tensors import use_own_cores
 
 FRAME_SECONDS = 0.01
 WINDOW_SECONDS = 0.025
@@ -17,7 +21,7 @@ PREEMPHASIS = np.float32(0.97)
 LOWEST_HZ = 20
 LIFTER = 22
 FLOOR = np.finfo(np.float32).eps
-FRAMES_AT_ONCE = 192  # the buffers of one FFT batch stay in the processor's cache
+FRAMES_AT_ONCE = 1024
 
 
 def frame_count(length: int, sample_rate: int) -> int:
@@ -33,8 +37,22 @@ def filterbank(samples: np.ndarray, sample_rate: int, *, bins: int = 40) -> np.n
     for first in range(0, len(energies), FRAMES_AT_ONCE):
         block = energies[first : first + FRAMES_AT_ONCE]
         frames = _windowed(samples[first * shift :], len(block), shift, window, size)
-        _mel_energies(scipy.fft.rfft(frames).view(np.float32), weights, block)
+        use_own_cores()
+        spectra = torch.fft.rfft(torch.from_numpy(frames)).numpy()
+        _mel_energies(spectra.view(np.float32), weights, block)
     return np.log(energies, out=energies)
+
+
+def filterbanks(recordings: Sequence[np.ndarray], sample_rate: int, *, bins: int = 40) -> list[np.ndarray]:
+    """`filterbank` of each recording, in one pass over them all: threads lose time at every call."""
+    shift = int(FRAME_SECONDS * sample_rate)
+    gap = np.zeros(shift, np.float32)
+    joined = np.concatenate([part for each in recordings for part in (each, gap[: -len(each) % shift])])
+    energies, first, parts = filterbank(joined, sample_rate, bins=bins), 0, []
+    for each in recordings:
+        parts.append(energies[first : first + frame_count(len(each), sample_rate)])
+        first += -(-len(each) // shift)
+    return parts
 
 
 def mfcc(log_mel: np.ndarray, *, coefficients: int = 13) -> np.ndarray:
@@ -50,11 +68,11 @@ def _cepstral_basis(bins: int, coefficients: int) -> np.ndarray:
 
 @cache
 def _analysis(sample_rate: int, bins: int) -> tuple[np.ndarray, int, np.ndarray]:
-    """The window, the FFT size, and the mel weights (FFT bins, bins)."""
+    """The window, the FFT size, and the mel weights (bins, FFT bins)."""
     length = int(WINDOW_SECONDS * sample_rate)
     size = 1 << (length - 1).bit_length()
     weights = get_mel_banks(bins, size, sample_rate, LOWEST_HZ, 0)[0].numpy()
-    return (32768 * np.hanning(length) ** 0.85).astype(np.float32), size, np.ascontiguousarray(weights.T)
+    return (32768 * np.hanning(length) ** 0.85).astype(np.float32), size, weights
 
 
 @njit(cache=True, nogil=True, fastmath=True)
@@ -77,10 +95,18 @@ def _windowed(samples: np.ndarray, count: int, shift: int, window: np.ndarray, s
 
 @njit(cache=True, nogil=True, fastmath=True)
 def _mel_energies(spectra: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
-    """`spectra` holds real and imaginary parts in turn."""
-    power = np.empty((len(spectra), len(weights)), np.float32)
+    """`spectra` holds real and imaginary parts in turn. A filter covers few FFT bins, and only those are summed."""
+    power = np.empty(weights.shape[1], np.float32)
+    edges = np.zeros((len(weights), 2), np.uint64)
+    for band in range(len(weights)):
+        if len(covered := np.flatnonzero(weights[band])):
+            edges[band] = covered[0], covered[-1] + 1
     for t in range(len(spectra)):
-        parts, row = spectra[t], power[t]
-        for i in range(len(row)):
-            row[i] = parts[2 * i] * parts[2 * i] + parts[2 * i + 1] * parts[2 * i + 1]
-    np.maximum(power @ weights, FLOOR, out)
+        parts = spectra[t]
+        for i in range(len(power)):
+            power[i] = parts[2 * i] * parts[2 * i] + parts[2 * i + 1] * parts[2 * i + 1]
+        for band in range(len(weights)):
+            total = np.float32(0)
+            for j in range(edges[band, 0], edges[band, 1]):
+                total += weights[band, j] * power[j]
+            out[t, band] = max(total, FLOOR)

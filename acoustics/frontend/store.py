@@ -49,7 +49,8 @@ class Utterance:
 
 
 def write_features(path: Path, rows: Iterable[tuple[Label, np.ndarray]], width: int) -> None:
-    labels, offsets, waiting = [], [0], []
+    labels, offsets = [], [0]
+    waiting: list[np.ndarray] = []
     with FORMAT.create_hdf5(path) as file:
         values = file.create_dataset(
             "values", (0, width), np.float16, maxshape=(None, width), chunks=(2**18 // width, width)

@@ -26,12 +26,21 @@ def time_scale(samples: np.ndarray, sample_rate: int, rate: float, method: Metho
     length = scaled_length(len(samples), rate)
     if method == "wsola":
         return _wsola(samples, length, COARSE * round(HOP_SECONDS * sample_rate / COARSE))
+    return _phase_vocoder(samples, sample_rate, rate, length)
+
+
+def _phase_vocoder(samples: np.ndarray, sample_rate: int, rate: float, length: int) -> np.ndarray:
     import librosa
+    from scipy.ndimage import uniform_filter1d
 
     # librosa's default window of 2,048 samples suits music and would smear a plosive over 128 ms.
     window = 4 * round(0.008 * sample_rate)
     padded = np.pad(samples, (0, window))
-    return librosa.effects.time_stretch(padded, rate=rate, n_fft=window)[:length]
+    scaled = librosa.effects.time_stretch(padded, rate=rate, n_fft=window)[:length]
+    # The vocoder loses 3 dB on noise and none on vowels, which would weaken fricatives: restore the envelope.
+    wanted, found = (uniform_filter1d(each.astype(float) ** 2, window).clip(1e-12) for each in (samples, scaled))
+    wanted = np.interp(np.arange(length) * rate, np.arange(len(samples)), wanted)
+    return (scaled * np.sqrt(wanted / found).clip(max=2)).astype(np.float32)
 
 
 @njit(cache=True, nogil=True, fastmath=True)

@@ -33,9 +33,7 @@ def align_recordings(utterances: Sequence[Utterance], bins: int, align: RegionAl
 
     originals = [each for each in utterances if each.label.rate == 1]
     paths = in_batches(batch, originals, "aligning")
-    return {
-        each.label.recording: path for each, path in zip(originals, paths, strict=True) if path is not None
-    }
+    return {each.label.recording: path for each, path in zip(originals, paths, strict=True) if path is not None}
 
 
 def path_of(utterance: Utterance, alignments: Alignments) -> np.ndarray:

@@ -22,10 +22,10 @@ DELTA = np.arange(-2, 3) / 10
 
 
 class AlignSettings(Settings):
-    iterations: int = Field(20, ge=1, le=200)
-    components: int = Field(8, ge=1, le=64)
+    iterations: int = Field(default=20, ge=1, le=200)
+    components: int = Field(default=8, ge=1, le=64)
     # The GMM trains in memory on at most this many frames; everything is aligned.
-    most_frames: int = Field(600_000, ge=1000)
+    most_frames: int = Field(default=600_000, ge=1000)
 
 
 class Aligner:
@@ -76,9 +76,7 @@ class Aligner:
         length = np.flatnonzero(self._graph.exit[start:] == 0)[0] + 1
         spoken, silence = self._nodes[word][STATES_PER_PHONE:length], np.arange(STATES_PER_PHONE)
         parts = ((silence, first), (spoken, last - first), (silence, len(region) - last))
-        return np.concatenate([nodes[np.arange(n) * len(nodes) // max(n, 1)] for nodes, n in parts]).astype(
-            np.int16
-        )
+        return np.concatenate([nodes[np.arange(n) * len(nodes) // max(n, 1)] for nodes, n in parts]).astype(np.int16)
 
     def _normalised(self, cepstra: np.ndarray, speaker: str) -> np.ndarray:
         mean, deviation = self._norms.get(speaker, self._norms[None])
@@ -105,9 +103,7 @@ def _cepstra(log_mel: np.ndarray) -> np.ndarray:
     return np.hstack([static, delta, correlate1d(delta, DELTA, axis=0, mode="nearest")])
 
 
-def _speaker_norms(
-    speakers: list[str], cepstra: list[np.ndarray]
-) -> dict[str | None, tuple[np.ndarray, np.ndarray]]:
+def _speaker_norms(speakers: list[str], cepstra: list[np.ndarray]) -> dict[str | None, tuple[np.ndarray, np.ndarray]]:
     """The mean and deviation of each speaker's frames, and under None those of everyone."""
     groups: dict[str | None, list[np.ndarray]] = defaultdict(list)
     for speaker, frames in zip(speakers, cepstra, strict=True):

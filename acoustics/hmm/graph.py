@@ -45,9 +45,7 @@ class WordGraph(NamedTuple):
         entry, exit_ = np.full((2, len(states)), IMPOSSIBLE)
         step = np.zeros(len(states), np.float32)
         entry[entries], exit_[exits], step[heads] = 0, 0, IMPOSSIBLE
-        return cls(
-            np.array(states, np.uint32), entry, exit_, step, np.array(skips, int), np.array(word_start)
-        )
+        return cls(np.array(states, np.uint32), entry, exit_, step, np.array(skips, int), np.array(word_start))
 
     def scores(self, frames: np.ndarray) -> np.ndarray:
         """The best path's score for every word, given log scores (frames, states) as float32."""
@@ -116,4 +114,4 @@ def phone_loop_score(frames: np.ndarray) -> float:
             behind = best[state - 1] if state % STATES_PER_PHONE else ended
             best[state] = max(best[state], behind) + frame[state]
         ended = best[STATES_PER_PHONE - 1 :: STATES_PER_PHONE].max()
-    return ended
+    return float(ended)

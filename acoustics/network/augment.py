@@ -12,7 +12,7 @@ def augmented(example: Example, bins: int, strength: float, rng: np.random.Gener
     if not strength:
         return example
     log_mel, source, noise = _distorted(
-        example.features[:, :bins], strength * rng.random(), strength, rng.integers(2**32)
+        example.features[:, :bins], strength * rng.random(), strength, int(rng.integers(2**32))
     )
     inside = source.clip(0, len(example.path) - 1)
     log_mel = levelled(np.log(np.exp(log_mel) + np.exp(noise)))

@@ -11,7 +11,7 @@ from acoustics.hmm.alignments import Alignments, align_recordings
 from acoustics.hmm.graph import WordGraph
 from acoustics.lexicon import Lexicon
 from acoustics.network.layers import StateNetwork
-from phonetrack.tensors import own_cores
+from phonetrack.tensors import use_own_cores
 
 
 class Frames(NamedTuple):
@@ -23,15 +23,13 @@ class Frames(NamedTuple):
 def frame_outputs(network: StateNetwork, regions: Sequence[np.ndarray]) -> list[Frames]:
     """In float32, so that a region gets the same answer alone as in any batch."""
     packed = network.pack(regions)
-    with own_cores():
-        log_posteriors = network(packed)
-        both = log_posteriors.numpy(), network.search_scores(log_posteriors).numpy()
+    use_own_cores()
+    log_posteriors = network(packed)
+    both = log_posteriors.numpy(), network.search_scores(log_posteriors).numpy()
     return [Frames(both[0][first:last], both[1][first:last]) for first, last in packed.spans]
 
 
-def network_alignments(
-    network: StateNetwork, utterances: Sequence[Utterance], lexicon: Lexicon
-) -> Alignments:
+def network_alignments(network: StateNetwork, utterances: Sequence[Utterance], lexicon: Lexicon) -> Alignments:
     graph = WordGraph.of(lexicon)
 
     def align(batch: list[tuple[Utterance, np.ndarray]]) -> list[np.ndarray]:

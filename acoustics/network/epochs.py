@@ -23,11 +23,11 @@ UNHEARD_SHARE, HEARD_SHARE = 0.5, 0.3  # of spliced examples; the rest are nonse
 
 class MixSettings(Settings):
     # Spliced words for each real one, and how many more when the lexicon has words that were not recorded.
-    splicing: float = Field(0.1, ge=0, le=10)
-    unheard_splicing: float = Field(0.5, ge=0, le=10)
-    noises: float = Field(0.01, ge=0, le=1)
+    splicing: float = Field(default=0.1, ge=0, le=10)
+    unheard_splicing: float = Field(default=0.5, ge=0, le=10)
+    noises: float = Field(default=0.01, ge=0, le=1)
     # The hardest speakers' takes are drawn up to this many times as often as the easiest ones'.
-    balance: float = Field(4, ge=1, le=100)
+    balance: float = Field(default=4, ge=1, le=100)
 
 
 class Sampler:
@@ -77,7 +77,7 @@ class Sampler:
 
     def _drawn_takes(self) -> np.ndarray:
         """Systematic sampling: each take comes up as near its expected number of times as can be."""
-        difficulty = {speaker: np.mean(losses) for speaker, losses in self._losses.items()}
+        difficulty = {speaker: float(np.mean(losses)) for speaker, losses in self._losses.items()}
         self._losses.clear()
         easy = np.percentile(list(difficulty.values()) or [1], 25) + 1e-6
         weights = [difficulty.get(copies[0].label.speaker, easy) / easy for copies in self._takes]

@@ -45,9 +45,7 @@ class Splicer:
             phones = [0, *(example.path[bounds[:-1]] // STATES_PER_PHONE).tolist(), 0]
             self._spoken.append([phone for phone in phones if phone])
             for i, (first, last) in enumerate(zip(bounds[:-1].tolist(), bounds[1:].tolist(), strict=True)):
-                self._pieces[example.speaker, phones[i + 1]].append(
-                    (phones[i], phones[i + 2], example, first, last)
-                )
+                self._pieces[example.speaker, phones[i + 1]].append((phones[i], phones[i + 2], example, first, last))
         for speaker, phone in self._pieces:
             self._voices[phone].append(speaker)
 
@@ -59,9 +57,7 @@ class Splicer:
             phones += spoken[int(place * len(spoken)) :][: 1 + int(3 * length)]
         return phones
 
-    def speak(
-        self, phones: Sequence[int], word: str, speaker: str, rng: np.random.Generator
-    ) -> Example | None:
+    def speak(self, phones: Sequence[int], word: str, speaker: str, rng: np.random.Generator) -> Example | None:
         """None if a phone was never recorded. One that only this speaker lacks is borrowed from another."""
         if not phones or not all(phone in self._voices for phone in phones):
             return None
@@ -70,9 +66,7 @@ class Splicer:
         for i, draws in enumerate(rng.random((len(phones) + 2, CANDIDATES)).tolist()):
             before, phone, after = wanted[i : i + 3]
             if voices := self._voices.get(phone):
-                pieces = self._pieces[
-                    speaker if speaker in voices else voices[int(draws[0] * len(voices))], phone
-                ]
+                pieces = self._pieces[speaker if speaker in voices else voices[int(draws[0] * len(voices))], phone]
                 candidates = [pieces[int(draw * len(pieces))] for draw in draws]
                 *_, example, first, last = max(candidates, key=lambda c: (c[0] == before) + (c[1] == after))
                 features.append(example.features[first:last])

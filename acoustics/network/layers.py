@@ -19,15 +19,15 @@ JITTER = 0.25  # the spread of the noise added to standardised inputs in trainin
 
 
 class NetworkSettings(Settings):
-    cepstra: int = Field(24, ge=0, le=80)  # how many MFCCs it hears
-    width: int = Field(192, ge=8, le=4096)
+    cepstra: int = Field(default=24, ge=0, le=80)  # how many MFCCs it hears
+    width: int = Field(default=192, ge=8, le=4096)
     # The network takes one step for each `stride` frames, seeing `context` more frames on either side.
-    stride: int = Field(4, ge=1, le=8)
-    context: int = Field(3, ge=0, le=50)
+    stride: int = Field(default=4, ge=1, le=8)
+    context: int = Field(default=3, ge=0, le=50)
     # One block each: how many steps back and ahead it looks. All zeros give a feed-forward network.
     reaches: tuple[int, ...] = (1, 1, 2, 3)
     # How much of the log prior is taken from a log posterior before the search.
-    prior_weight: float = Field(0.3, ge=0, le=1)
+    prior_weight: float = Field(default=0.3, ge=0, le=1)
 
 
 class Packed(NamedTuple):
@@ -93,7 +93,7 @@ class StateNetwork(nn.Module):
     def pack(self, utterances: Sequence[np.ndarray], multiple: int = 1) -> Packed:
         """`multiple` rounds up the steps, since the matrix library compiles a kernel for each new shape."""
         stride = self.settings.stride
-        gap = max(stride * max(self.settings.reaches, default=0), self.settings.context)
+        gap = max(stride * max(self.settings.reaches, default=0), self.settings.context + stride)
         lengths = np.array([len(each) for each in utterances])
         ends = np.cumsum(-(-(lengths + gap) // stride)) * stride
         starts = np.concatenate([[0], ends[:-1]])
@@ -103,17 +103,13 @@ class StateNetwork(nn.Module):
             frames[start : start + len(each)] = self._inputs(each)
             inside[start : start + len(each)] = 1
         return Packed(
-            torch.from_numpy(frames) / self.deviation,
-            torch.from_numpy(inside),
-            np.c_[starts, starts + lengths],
+            torch.from_numpy(frames) / self.deviation, torch.from_numpy(inside), np.c_[starts, starts + lengths]
         )
 
     def forward(self, packed: Packed) -> Tensor:
         """Log posteriors (frames, states)."""
         stride, context = self.settings.stride, self.settings.context
-        windows = functional.pad(packed.frames, (0, 0, context, context)).unfold(
-            0, stride + 2 * context, stride
-        )
+        windows = functional.pad(packed.frames, (0, 0, context, context)).unfold(0, stride + 2 * context, stride)
         steps = functional.relu(self.stem(windows.transpose(1, 2).flatten(1)))
         inside = packed.inside[::stride].to(steps.dtype)
         for block in self.blocks:

@@ -21,5 +21,5 @@ def noise_example(features: FeatureSettings, rng: np.random.Generator) -> Exampl
         since = time - rng.uniform(0.1, 0.3)
         sound *= (since > 0) * np.exp(-np.abs(since) / 10 ** rng.uniform(-2.5, -0.5))
     sound = sound / np.abs(sound).max() + 10 ** rng.uniform(-4, -1.5) * rng.normal(size=len(time))
-    region, _ = speech_region(features.compute(0.3 * sound, rate).astype(np.float32), features.bins)
+    region, _ = speech_region(features.of_audio(0.3 * sound, rate), features.bins)
     return Example(region, np.zeros(len(region), np.int16), NO_WORD, "")

@@ -24,7 +24,7 @@ from acoustics.network.layers import Packed, StateNetwork
 from acoustics.network.muon import Muon
 from acoustics.network.word_loss import word_loss
 from phonetrack.progress import tracked
-from phonetrack.tensors import own_cores
+from phonetrack.tensors import use_own_cores
 from phonetrack.workers import stop_if_cancelled
 
 WORD_SCALE, WORD_MARGIN = 0.05, 4.0
@@ -35,12 +35,12 @@ TOLERANCE = 1.1
 
 
 class TrainSettings(MixSettings):
-    epochs: int = Field(30, ge=1, le=10_000)
-    batch: int = Field(48, ge=1, le=4096)
-    learning_rate: float = Field(4e-3, gt=0, le=1)
-    weight_decay: float = Field(0.05, ge=0, le=10)
-    augmentation: float = Field(1, ge=0, le=2)
-    word_weight: float = Field(1, ge=0, le=100)  # of the word loss, beside the frames' cross-entropy
+    epochs: int = Field(default=30, ge=1, le=10_000)
+    batch: int = Field(default=48, ge=1, le=4096)
+    learning_rate: float = Field(default=4e-3, gt=0, le=1)
+    weight_decay: float = Field(default=0.05, ge=0, le=10)
+    augmentation: float = Field(default=1, ge=0, le=2)
+    word_weight: float = Field(default=1, ge=0, le=100)  # of the word loss, beside the frames' cross-entropy
     realign: bool = True
 
 
@@ -69,9 +69,7 @@ class Trainer:
         hidden = [p for part in (network.stem, network.blocks) for p in part.parameters() if p.ndim == 2]
         others = [p for p in network.parameters() if all(p is not matrix for matrix in hidden)]
         self._muon = Muon(hidden, settings.weight_decay, _matrix_type())
-        self._adam = torch.optim.AdamW(
-            others, betas=(0.9, 0.98), weight_decay=settings.weight_decay, fused=True
-        )
+        self._adam = torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=settings.weight_decay, fused=True)
         self._rivals: list[str] = []
 
     def fit(
@@ -88,25 +86,23 @@ class Trainer:
         realign = {round(share * settings.epochs) for share in REALIGN_AT if settings.realign} - {0}
         history: list[Epoch] = []
         best, kept, weights = np.inf, 0, self.network.state_dict()
-        with own_cores():
-            for epoch in tracked(range(settings.epochs), "training", settings.epochs):
-                if epoch in realign:
-                    alignments = alignments | network_alignments(
-                        self.network, [*utterances, *held_out], self._lexicon
-                    )
-                losses = []
-                for examples, done in sampler.epoch(alignments, settings.batch):
-                    stop_if_cancelled()
-                    self._compete(sampler.rivals)
-                    loss, by_word = self._step(examples, (epoch + done) / settings.epochs)
-                    sampler.observe(examples, by_word)
-                    losses.append(loss)
-                checked = self._held_out_loss(held_out, alignments) if held_out else None
-                history.append(Epoch(float(np.mean(losses)), checked))
-                if checked is None or checked <= TOLERANCE * (best := min(best, checked)):
-                    kept, weights = epoch + 1, copy.deepcopy(self.network.state_dict())
-                elif epoch + 1 - kept >= max(settings.epochs // 3, 3):
-                    break
+        use_own_cores()
+        for epoch in tracked(range(settings.epochs), "training", settings.epochs):
+            if epoch in realign:
+                alignments = alignments | network_alignments(self.network, [*utterances, *held_out], self._lexicon)
+            losses = []
+            for examples, done in sampler.epoch(alignments, settings.batch):
+                stop_if_cancelled()
+                self._compete(sampler.rivals)
+                loss, by_word = self._step(examples, (epoch + done) / settings.epochs)
+                sampler.observe(examples, by_word)
+                losses.append(loss)
+            checked = self._held_out_loss(held_out, alignments) if held_out else None
+            history.append(Epoch(float(np.mean(losses)), checked))
+            if checked is None or checked <= TOLERANCE * (best := min(best, checked)):
+                kept, weights = epoch + 1, copy.deepcopy(self.network.state_dict())
+            elif epoch + 1 - kept >= max(settings.epochs // 3, 3):
+                break
         self.network.load_state_dict(weights)
         self.network.zero_grad()
         return history[:kept]

@@ -33,6 +33,6 @@ def word_loss(
         error /= error.sum()
         error[word] -= 1
         for rival in np.flatnonzero(np.abs(error) > NEGLIGIBLE):
-            for t, state in enumerate(best_path(graph, frames[first:last], rival)):
+            for t, state in enumerate(best_path(graph, frames[first:last], int(rival))):
                 gradient[first + t, state] += scale * error[rival]
     return losses, gradient

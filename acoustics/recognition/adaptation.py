@@ -33,7 +33,8 @@ class Adaptation(NamedTuple):
         if self.before is None or self.after is None:
             return f"{self.speaker}: adapted on {self.takes} takes, none of which could be held out."
         verdict = " That is no better, so the base is kept." if self.kept_base else ""
-        return f"{self.speaker}: held-out accuracy {self.before:.1%} before adapting on {self.takes} takes, {self.after:.1%} after.{verdict}"
+        change = f"{self.before:.1%} before adapting on {self.takes} takes, {self.after:.1%} after"
+        return f"{self.speaker}: held-out accuracy {change}.{verdict}"
 
 
 def adapt_speakers(model: Model, utterances: Sequence[Utterance]) -> tuple[Model, list[Adaptation]]:
@@ -62,9 +63,7 @@ def _adapt(model: Model, speaker: str, utterances: list[Utterance]) -> tuple[Ens
         if not (alignments := network_alignments(network, takes, model.lexicon)):
             return member
         rng = np.random.default_rng([model.settings.seed, stream, *speaker.encode()])
-        Trainer(network, model.lexicon, model.settings.features, model.settings.adapt, rng).fit(
-            takes, alignments
-        )
+        Trainer(network, model.lexicon, model.settings.features, model.settings.adapt, rng).fit(takes, alignments)
         return Member(network, member.seen | digests(takes))
 
     jobs = [(k, start.folds[k], [u for u in utterances if folds[u.take] != k]) for k in range(FOLDS)]
@@ -95,6 +94,4 @@ def _judged(ensemble: Ensemble, utterances: list[Utterance], model: Model) -> _J
     words, weights = [model.lexicon.index[each.label.word] for each in utterances], take_weights(utterances)
     accuracy = np.average(confidence.argmax(axis=1) == words, weights=weights)
     confidence[np.arange(len(words)), words] -= 1
-    return _Judgement(
-        ensemble, float(accuracy), float(np.average((confidence**2).sum(axis=1), weights=weights))
-    )
+    return _Judgement(ensemble, float(accuracy), float(np.average((confidence**2).sum(axis=1), weights=weights)))

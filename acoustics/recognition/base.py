@@ -65,9 +65,7 @@ def train_base(
             "learning_rate": FINAL_RATE * settings.train.learning_rate,
             "realign": False,
         }
-        Trainer(final, lexicon, settings.features, settings.train.updated(changes), rng).fit(
-            utterances, paths
-        )
+        Trainer(final, lexicon, settings.features, settings.train.updated(changes), rng).fit(utterances, paths)
         return Member(final, digests(utterances)), Member(network, digests(parts[fold])), history
 
     final, folds, histories = zip(*in_parallel(train, range(FOLDS)), strict=True)
@@ -102,7 +100,5 @@ def _calibrated(model: Model, utterances: Sequence[Utterance]) -> Model:
     speakers = {}
     for speaker in sorted({each.label.speaker for each in originals}):
         own = [index for index, each in enumerate(originals) if each.label.speaker == speaker]
-        speakers[speaker] = general.calibrated(
-            [originals[i] for i in own], [hearings[i] for i in own], model.lexicon
-        )
+        speakers[speaker] = general.calibrated([originals[i] for i in own], [hearings[i] for i in own], model.lexicon)
     return replace(model, general=general, speakers=speakers)

@@ -86,9 +86,7 @@ class Ensemble:
         folds, flattered = assign_folds(utterances), set()
         unseen = {take: set(range(FOLDS)) for take in folds}
         for each in utterances:
-            unseen[each.take] -= {
-                k for k, member in enumerate(self.folds) if each.label.digest in member.seen
-            }
+            unseen[each.take] -= {k for k, member in enumerate(self.folds) if each.label.digest in member.seen}
         for take, free in unseen.items():
             if not free:
                 flattered.add(take)
@@ -108,9 +106,7 @@ class Ensemble:
         ]
         return [next(heard[folds[each.take]]) for each in utterances]
 
-    def calibrated(
-        self, utterances: Sequence[Utterance], hearings: Sequence[Hearing], lexicon: Lexicon
-    ) -> "Ensemble":
+    def calibrated(self, utterances: Sequence[Utterance], hearings: Sequence[Hearing], lexicon: Lexicon) -> "Ensemble":
         """Calibrate on the unscaled `cross_fitted` hearings of `utterances`."""
         if not utterances:
             return self

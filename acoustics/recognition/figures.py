@@ -22,9 +22,7 @@ def accuracy_interval(right: np.ndarray, takes: np.ndarray, speakers: np.ndarray
     if len(counts) == 1:
         return jeffreys_interval(*counts[0][:2])
     correct, total, rows = np.array(counts)[rng.integers(len(counts), size=(RESAMPLES, len(counts)))].T
-    low, high = np.percentile(
-        np.average(rng.beta(correct + 0.5, total - correct + 0.5), 0, rows), [2.5, 97.5]
-    )
+    low, high = np.percentile(np.average(rng.beta(correct + 0.5, total - correct + 0.5), 0, rows), [2.5, 97.5])
     return float(min(low, right.mean())), float(max(high, right.mean()))
 
 

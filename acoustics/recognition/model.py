@@ -46,19 +46,12 @@ class Model:
 
     def hear(self, samples: np.ndarray, sample_rate: int, speaker: str | None = None) -> Hearing:
         """Scores and pooled posteriors of one recording: mono samples in [-1, 1] at any rate."""
-        # Audio shorter than one frame is filled out, to be rejected like any other that is too short.
-        samples = np.pad(samples, (0, max(sample_rate // 30 - len(samples), 0)))
-        features = self.settings.features.compute(samples, sample_rate).astype(np.float32)
+        features = self.settings.features.of_audio(samples, sample_rate)
         ensemble = self.ensemble(speaker)
         return hear(ensemble.final, [features], self.graph, ensemble.calibration)[0]
 
     def recognize(
-        self,
-        samples: np.ndarray,
-        sample_rate: int,
-        *,
-        speaker: str | None = None,
-        words: Sequence[str] | None = None,
+        self, samples: np.ndarray, sample_rate: int, *, speaker: str | None = None, words: Sequence[str] | None = None
     ) -> Recognition:
         """Recognise one recording among `words`, or among all that the model knows."""
         hearing, columns = self.hear(samples, sample_rate, speaker), self.columns(words)
@@ -105,9 +98,7 @@ class Model:
     @classmethod
     def load(cls, folder: Path) -> "Model":
         if not (folder / "model.json").is_file():
-            raise InputError(
-                f"{folder} is not a model: it has no model.json. A run's model is in adapt/model."
-            )
+            raise InputError(f"{folder} is not a model: it has no model.json. A run's model is in adapt/model.")
         description = FORMAT.read_json(folder / "model.json")
         settings = RecogniserSettings().updated(description["settings"])
         lexicon = Lexicon.of(description["lexicon"], description["phones"])

@@ -13,7 +13,7 @@ from phonetrack.settings import Settings
 
 
 class RecogniserSettings(Settings):
-    seed: int = Field(0, ge=0, lt=2**32)
+    seed: int = Field(default=0, ge=0, lt=2**32)
     perturb: PerturbSettings = PerturbSettings()
     features: FeatureSettings = FeatureSettings()
     align: AlignSettings = AlignSettings()

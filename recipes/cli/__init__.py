@@ -3,10 +3,11 @@
 Commands import what they need when they run, so that `--help` answers at once.
 """
 
+import gc
 import logging
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib.metadata import version
 
 from cyclopts import App, Parameter
@@ -17,23 +18,23 @@ from recipes.cli import recogniser, runs
 
 app = App(
     name="phonetrack",
-    help="From recordings of single words to a recogniser for each speaker, phone posteriors and dialogue state trackers.",
+    help="From recordings of single words to recognisers, phone posteriors and dialogue state trackers.",
     version=lambda: version("phonetrack"),
     default_parameter=Parameter(negative=()),
     result_action="return_int_as_exit_code_else_zero",
 )
-for order, command in enumerate((runs.run, recogniser.train, recogniser.recognize)):
+COMMANDS: tuple[Callable[..., int | None], ...] = (runs.run, recogniser.train, recogniser.recognize)
+for order, command in enumerate(COMMANDS):
     app.command(command, sort_key=order)
 
 
 class _Messages(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        progress.messages.print(
-            record.getMessage(), style="yellow" if record.levelno >= logging.WARNING else None
-        )
+        progress.messages.print(record.getMessage(), style="yellow" if record.levelno >= logging.WARNING else None)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    gc.set_threshold(200_000)  # importing torch and reading a corpus make many objects, and almost no garbage
     log = logging.getLogger("phonetrack")
     log.handlers, log.propagate = [_Messages()], False
     log.setLevel(logging.INFO)

@@ -11,9 +11,7 @@ LexiconFile = Annotated[
 Changes = Annotated[
     tuple[str, ...],
     Parameter(
-        name="--set",
-        help="Change a setting, as in `--set train.epochs=10`. Repeat it for several.",
-        show_default=False,
+        name="--set", help="Change a setting, as in `--set train.epochs=10`. Repeat it for several.", show_default=False
     ),
 ]
 Json = Annotated[bool, Parameter(name="--json", help="Print JSON.", show_default=False)]

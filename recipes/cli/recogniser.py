@@ -85,10 +85,7 @@ def recognize(
             print(entry.id, word, f"{confidence:.3f}", *["rejected"] * result.rejected, sep="\t")
     if right:
         log.info(
-            "Word error: %d of %d (%.1f%%).",
-            right.count(False),
-            len(right),
-            100 * right.count(False) / len(right),
+            "Word error: %d of %d (%.1f%%).", right.count(False), len(right), 100 * right.count(False) / len(right)
         )
     if faults:
         log.warning(describe_faults(faults))

@@ -36,9 +36,7 @@ def render_page(results: dict[str, Any], cache: Cache) -> str:
             "posteriors": _embedded(plots.posteriorgrams(cache, rows)),
             "curves": _embedded(plots.training_curves(results)),
         }
-    template = Environment(loader=PackageLoader("recipes.report", "."), autoescape=True).get_template(
-        "page.html"
-    )
+    template = Environment(loader=PackageLoader("recipes.report", "."), autoescape=True).get_template("page.html")
     return template.render(
         results=results,
         pictures=pictures,

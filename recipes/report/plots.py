@@ -27,9 +27,7 @@ def accuracy_by_command(cache: Cache, rows: np.ndarray) -> Figure:
     accuracy = 100 * np.ma.divide(correct, total)
     for axes, band in zip(panels, bands, strict=True):
         colours = colormaps["RdYlBu"].with_extremes(bad="0.85")
-        image = axes.imshow(
-            accuracy[:, band], cmap=colours, vmin=0, vmax=100, aspect="auto", interpolation="none"
-        )
+        image = axes.imshow(accuracy[:, band], cmap=colours, vmin=0, vmax=100, aspect="auto", interpolation="none")
         axes.set_xticks(range(len(band)), [cache.lexicon.words[word] for word in band], rotation=90)
         axes.set_yticks(range(len(cache.speakers)), cache.speakers)
     figure.colorbar(image, ax=panels, label="accuracy, %", pad=0.01, aspect=10 * len(bands))
@@ -47,37 +45,22 @@ def posteriorgrams(cache: Cache, rows: np.ndarray) -> Figure:
         phones = phones[np.argsort(steps.argmax(axis=0)[phones], kind="stable")]
         extent = (0, len(steps) / 10, len(phones) - 0.5, -0.5)
         axes.imshow(
-            steps[:, phones].T,
-            cmap="Blues",
-            vmin=0,
-            vmax=1,
-            aspect="auto",
-            extent=extent,
-            interpolation="none",
+            steps[:, phones].T, cmap="Blues", vmin=0, vmax=1, aspect="auto", extent=extent, interpolation="none"
         )
         axes.set_yticks(range(len(phones)), [cache.lexicon.phones[phone] for phone in phones])
         said, heard = (cache.lexicon.words[word] for word in (cache.word[row], cache.scores[row].argmax()))
-        axes.set(
-            title=f"{cache.speakers[cache.speaker[row]]}: “{said}”, heard as “{heard}”", xlabel="seconds"
-        )
+        axes.set(title=f"{cache.speakers[cache.speaker[row]]}: “{said}”, heard as “{heard}”", xlabel="seconds")
     return figure
 
 
 def training_curves(results: dict[str, Any]) -> Figure:
-    trackers = {
-        name: row for name, row in results["tracking"].get("unseen", {}).items() if "validation_loss" in row
-    }
+    trackers = {name: row for name, row in results["tracking"].get("unseen", {}).items() if "validation_loss" in row}
     figure = Figure((WIDTH, 3), layout="constrained")
     panels = figure.subplots(1, 1 + bool(trackers), squeeze=False)[0]
     for fold, history in enumerate(results["training"]):
-        for key, name, style in (
-            ("training_loss", "training (augmented)", ":"),
-            ("held_out_loss", "held out", "-"),
-        ):
+        for key, name, style in (("training_loss", "training (augmented)", ":"), ("held_out_loss", "held out", "-")):
             losses = np.array([epoch[key] for epoch in history], float)
-            panels[0].plot(
-                np.arange(len(losses)) + 1, losses, f"C{fold}{style}", label=f"fold {fold + 1}, {name}"
-            )
+            panels[0].plot(np.arange(len(losses)) + 1, losses, f"C{fold}{style}", label=f"fold {fold + 1}, {name}")
     panels[0].set(title="Acoustic networks", ylabel="loss")
     for name, row in trackers.items():
         panels[1].plot(np.arange(len(row["validation_loss"])) + 1, row["validation_loss"], label=name)

@@ -28,9 +28,7 @@ def recognition_table(results: dict[str, Any]) -> Table:
     for name, figures in [*results["recognition"].items(), ("all", results["overall"])]:
         adapted = results["adaptation"].get(name, {})
         change = (
-            f"{percent(adapted['before'])} → {percent(adapted['after'])}"
-            if adapted.get("before") is not None
-            else ""
+            f"{percent(adapted['before'])} → {percent(adapted['after'])}" if adapted.get("before") is not None else ""
         )
         rows.append(
             [
@@ -75,9 +73,7 @@ def dialogue_note(dialogues: dict[str, Any]) -> str:
     if not (drawn := dialogues["vocabularies"]):
         return dialogues["skipped"]
     turns, replayed = (sum(each[name] for each in drawn) / len(drawn) for name in ("turns", "replayed"))
-    oracle = (
-        " ValAcc is an oracle here: its estimates come from the sampled takes." * dialogues["oracle_accuracy"]
-    )
+    oracle = " ValAcc is an oracle here: its estimates come from the sampled takes." * dialogues["oracle_accuracy"]
     return (
         f"{sum(each['dialogues'] for each in drawn)} simulated test dialogues over {drawn[0]['goals']} goals, "
         f"{turns:.1f} turns each. {percent(replayed)}% of turns replay a take.{oracle}"

@@ -19,7 +19,7 @@ log = logging.getLogger("phonetrack")
 
 def _settings(run: Run) -> RecogniserSettings:
     own = run.recipe.model_dump(include=set(RecogniserSettings.model_fields))
-    return RecogniserSettings(**own | {"features": run.summary("features")})
+    return RecogniserSettings.model_validate(own | {"features": run.summary("features")})
 
 
 def align(run: Run, out: Path) -> None:
@@ -36,9 +36,7 @@ def train(run: Run, out: Path) -> None:
 
 def adapt(run: Run, out: Path) -> None:
     base = replace(Model.load(run.folder / "train/model"), settings=_settings(run))
-    model, reports = adapt_speakers(
-        base, [each for each in run.training if each.label.speaker in run.targets]
-    )
+    model, reports = adapt_speakers(base, [each for each in run.training if each.label.speaker in run.targets])
     for report in reports:
         log.info("  %s", report)
     model.save(out / "model")
@@ -54,13 +52,8 @@ def decode(run: Run, out: Path) -> None:
 def cache(run: Run, out: Path) -> None:
     hearings = read_hearings(run.folder / "decode/hearings.h5")
     rows = [
-        Row(
-            *(getattr(label, name) for name in Row._fields[:6]),
-            heard.scores,
-            heard.background,
-            heard.posteriors,
-        )
-        for label in (each.label for each in run.utterances)
-        if (heard := hearings.get(label.id))
+        Row(it.id, it.speaker, it.word, it.take, it.rate, it.split, heard.scores, heard.background, heard.posteriors)
+        for it in (each.label for each in run.utterances)
+        if (heard := hearings.get(it.id))
     ]
     Cache.of(rows, run.lexicon).write(out / "posteriors.h5")

@@ -49,6 +49,4 @@ def simulate(run: Run, out: Path) -> None:
 def track(run: Run, out: Path) -> None:
     files = [run.folder / "simulate" / each["file"] for each in run.summary("simulate")["vocabularies"]]
     vocabularies = [read_vocabulary(path, run.cache) for path in files]
-    run.write_summary(
-        out, **run_experiment(vocabularies, run.recipe.track, run.recipe.seed, out) if files else {}
-    )
+    run.write_summary(out, **run_experiment(vocabularies, run.recipe.track, run.recipe.seed, out) if files else {})

@@ -32,9 +32,7 @@ def prepare(run: Run, out: Path) -> None:
     labels = [cut.supervisions[0] for cut in corpus.cuts]
     tested = sorted({label.speaker for label in labels if label.split == TEST})
     if not tested or not any(label.split == TRAIN for label in labels):
-        raise InputError(
-            "A run needs training and test takes. Record words at least twice, or mend the split column."
-        )
+        raise InputError("A run needs training and test takes. Record words at least twice, or mend the split column.")
     for speaker in sorted(set(run.recipe.targets) - set(tested)):
         raise unknown_name("target speaker with test takes", speaker, tested)
     write_cuts(out / "cuts.jsonl.gz", corpus.cuts)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tracking.dialogue import Dialogue, Kind, Prompt
+from tracking.dialogue import Dialogue, Kind, Prompt, Source, Turn
 from tracking.simulation.policy import ThresholdPolicy
 from tracking.simulation.user import LEVELS, Expertise, reply
 from tracking.simulation.voice import Voice
@@ -24,7 +24,7 @@ def converse(
     goal = ontology.goals[rng.integers(len(ontology.goals))]
     conversation = voice.begin(rng)
     update = tracker.start(conversation.context)
-    exchanges = []
+    exchanges: list[tuple[Turn, Source]] = []
     prompt: Prompt | None = Prompt(Kind.HELLO)
     while prompt is not None and len(exchanges) < MOST_TURNS:
         turn, source = conversation.say(reply(prompt, goal, voice.domain, expertise, rng), prompt)
@@ -33,17 +33,11 @@ def converse(
         prompt = policy.prompt(belief, ontology, rng)
     turns, sources = zip(*exchanges, strict=True)
     success = ontology.goals[ontology.joint(belief).argmax()] == goal
-    return Dialogue(
-        conversation.context, turns, goal, voice.speaker, sources
-    ), SUCCESS_REWARD * success - len(turns)
+    return Dialogue(conversation.context, turns, goal, voice.speaker, sources), SUCCESS_REWARD * success - len(turns)
 
 
 def simulate(
-    voices: Sequence[Voice],
-    tracker: Tracker,
-    policies: Sequence[ThresholdPolicy],
-    count: int,
-    seed: Sequence[int],
+    voices: Sequence[Voice], tracker: Tracker, policies: Sequence[ThresholdPolicy], count: int, seed: Sequence[int]
 ) -> list[tuple[Dialogue, float]]:
     """Dialogues and their rewards, shared evenly among voices, levels of expertise and policies.
 
@@ -56,9 +50,7 @@ def simulate(
     ]
 
 
-def tuned_policy(
-    voices: Sequence[Voice], tracker: Tracker, count: int, seed: Sequence[int]
-) -> ThresholdPolicy:
+def tuned_policy(voices: Sequence[Voice], tracker: Tracker, count: int, seed: Sequence[int]) -> ThresholdPolicy:
     """The thresholds on a grid that earn the most reward in `count` dialogues each."""
     grid = [ThresholdPolicy(*pair) for pair in itertools.combinations(THRESHOLDS, 2)]
     return max(grid, key=lambda policy: sum(r for _, r in simulate(voices, tracker, [policy], count, seed)))

@@ -27,10 +27,10 @@ VARIATIONS = ((0.05, 0.2), (0.2, 0.6))
 class SimulateSettings(Settings):
     ontology: str = ""  # a file; without one, the largest bundled ontology that the corpus can fill
     users: tuple[str, ...] = ()  # without any, all target speakers
-    vocabularies: int = Field(1, ge=1, le=100)
-    dialogues: int = Field(1000, ge=10, le=1_000_000)  # in each domain
-    extra_dialogues: int = Field(200, ge=0, le=1_000_000)  # in B, for training
-    tuning_dialogues: int = Field(180, ge=1, le=100_000)  # for each pair of thresholds
+    vocabularies: int = Field(default=1, ge=1, le=100)
+    dialogues: int = Field(default=1000, ge=10, le=1_000_000)  # in each domain
+    extra_dialogues: int = Field(default=200, ge=0, le=1_000_000)  # in B, for training
+    tuning_dialogues: int = Field(default=180, ge=1, le=100_000)  # for each pair of thresholds
     oracle_accuracy: bool = False
 
 
@@ -58,14 +58,9 @@ def simulate_vocabulary(cache: Cache, settings: SimulateSettings, seed: Sequence
     policies = [policy._replace(random_action=action, random_order=order) for action, order in VARIATIONS]
 
     def collect(domain: Domain, split: str, count: int, stream: int) -> list[Dialogue]:
-        return [
-            each for each, _ in simulate(voices(domain, split), WangLemon(), policies, count, [*seed, stream])
-        ]
+        return [each for each, _ in simulate(voices(domain, split), WangLemon(), policies, count, [*seed, stream])]
 
-    train, extra = (
-        collect(a, "train", settings.dialogues, 2),
-        collect(b, "train", settings.extra_dialogues, 3),
-    )
+    train, extra = (collect(a, "train", settings.dialogues, 2), collect(b, "train", settings.extra_dialogues, 3))
     return Vocabulary(a, b, policy, train, extra, collect(b, "test", settings.dialogues, 4))
 
 

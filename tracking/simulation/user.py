@@ -17,9 +17,7 @@ class Expertise(NamedTuple):
 LEVELS = (Expertise(0.02, 0.05), Expertise(0.06, 0.12), Expertise(0.12, 0.2))
 
 
-def reply(
-    prompt: Prompt, goal: tuple[str, ...], domain: Domain, expertise: Expertise, rng: np.random.Generator
-) -> str:
+def reply(prompt: Prompt, goal: tuple[str, ...], domain: Domain, expertise: Expertise, rng: np.random.Generator) -> str:
     """The one word with which a user who wants `goal` answers."""
     slots = domain.ontology.slots
     commands = [domain.commands[place] for place in domain.ontology.places(goal)]

@@ -31,9 +31,7 @@ class Voice:
     With `oracle`, the estimates come from the very takes that are sampled.
     """
 
-    def __init__(
-        self, cache: Cache, domain: Domain, speaker: str, split: str, *, oracle: bool = False
-    ) -> None:
+    def __init__(self, cache: Cache, domain: Domain, speaker: str, split: str, *, oracle: bool = False) -> None:
         self.cache, self.domain, self.speaker = cache, domain, speaker
         self._split, self._oracle = split, oracle
         index = cache.lexicon.index
@@ -42,9 +40,7 @@ class Voice:
         self._takes = {word: cache.takes(who, index[word], split) for word in domain.words}
         right = cache.recognised(self._columns) == cache.word
         source = split if oracle else "train"
-        self._right = [
-            [right[take].mean() for take in cache.takes(who, index[w], source)] for w in domain.commands
-        ]
+        self._right = [[right[take].mean() for take in cache.takes(who, index[w], source)] for w in domain.commands]
         self._heard: dict[int, dict[str, float]] = {}
 
     def begin(self, rng: np.random.Generator) -> "Conversation":
@@ -70,9 +66,7 @@ class Voice:
 class Conversation:
     """A voice within one dialogue. It repeats no take while another of its pool remains."""
 
-    def __init__(
-        self, voice: Voice, context: Context, pools: dict[str, list[Take]], rng: np.random.Generator
-    ):
+    def __init__(self, voice: Voice, context: Context, pools: dict[str, list[Take]], rng: np.random.Generator):
         self.context = context
         self._voice, self._pools, self._rng = voice, pools, rng
         self._unused: dict[str, list[Take]] = {}

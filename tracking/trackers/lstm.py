@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from acoustics.lexicon import Lexicon
 from phonetrack.storage import Format, new_folder
-from phonetrack.tensors import load_modules, own_cores, save_modules
+from phonetrack.tensors import load_modules, save_modules, use_own_cores
 from tracking.dialogue import Context, Dialogue, Turn
 from tracking.ontology import Ontology
 from tracking.trackers.features import Feature
@@ -68,12 +68,9 @@ class ValueFilters(nn.Module):
         """Log beliefs (turns, dialogues, values), and the memory to go on from."""
         values = len(batch.ontology.pairs)
         parts = [
-            feature(rows).expand(-1, values, -1)
-            for feature, rows in zip(self.features, batch.inputs, strict=True)
+            feature(rows).expand(-1, values, -1) for feature, rows in zip(self.features, batch.inputs, strict=True)
         ]
-        inputs = _dropped(
-            self.linear(_dropped(torch.cat(parts, dim=2), INPUT_DROPOUT, dropout)), DROPOUT, dropout
-        )
+        inputs = _dropped(self.linear(_dropped(torch.cat(parts, dim=2), INPUT_DROPOUT, dropout)), DROPOUT, dropout)
         states, memory = self.lstm(batch.padded(inputs).flatten(1, 2), memory)
         # Equation 1 squashes this score with a sigmoid, which would cap the ratio of two beliefs at e.
         scores = self.score(_dropped(states, DROPOUT, dropout)).view(*batch.spoken.shape, values)
@@ -126,15 +123,13 @@ class LstmTracker(Tracker):
         return update
 
     def track(self, dialogues: Sequence[Dialogue]) -> list[np.ndarray]:
-        beliefs = {}
+        beliefs: dict[int, np.ndarray] = {}
         for ontology in dict.fromkeys(each.context.domain.ontology for each in dialogues):
             order = [i for i, each in enumerate(dialogues) if each.context.domain.ontology == ontology]
             order.sort(key=lambda i: len(dialogues[i].turns))
             for first in range(0, len(order), DIALOGUES_AT_ONCE):
                 chosen = order[first : first + DIALOGUES_AT_ONCE]
-                extracted = [
-                    self.members[0].extract(dialogues[i].context, dialogues[i].turns) for i in chosen
-                ]
+                extracted = [self.members[0].extract(dialogues[i].context, dialogues[i].turns) for i in chosen]
                 found = self._beliefs(Batch.of(ontology, extracted), [None] * len(self.members))
                 beliefs |= {i: found[: len(dialogues[i].turns), column] for column, i in enumerate(chosen)}
         return [beliefs[i] for i in range(len(dialogues))]
@@ -143,8 +138,8 @@ class LstmTracker(Tracker):
     def _beliefs(self, batch: Batch, memories: list[Memory | None]) -> np.ndarray:
         """Beliefs (turns, dialogues, values). Each member's memory is moved on in place."""
         beliefs = []
-        with own_cores():
-            for index, member in enumerate(self.members):
-                log_beliefs, memories[index] = member(batch, memories[index])
-                beliefs.append(log_beliefs.exp().numpy())
+        use_own_cores()
+        for index, member in enumerate(self.members):
+            log_beliefs, memories[index] = member(batch, memories[index])
+            beliefs.append(log_beliefs.exp().numpy())
         return np.mean(beliefs, axis=0)

@@ -12,7 +12,7 @@ from torch import Tensor
 from phonetrack.errors import InputError
 from phonetrack.progress import tracked
 from phonetrack.settings import Settings
-from phonetrack.tensors import own_cores, seeded
+from phonetrack.tensors import seeded, use_own_cores
 from phonetrack.workers import stop_if_cancelled
 from tracking.dialogue import Dialogue
 from tracking.trackers.features import feature_names
@@ -23,11 +23,11 @@ CHECKPOINT_ENDS = np.array([2, 3, 4, 5, 6]) / 6
 
 
 class LstmSettings(Settings):
-    epochs: int = Field(60, ge=1, le=10_000)
-    seeds: int = Field(3, ge=1, le=100)
-    validation: float = Field(0.2, gt=0, lt=1)
-    batch: int = Field(16, ge=1)
-    learning_rate: float = Field(0.3, gt=0)
+    epochs: int = Field(default=60, ge=1, le=10_000)
+    seeds: int = Field(default=3, ge=1, le=100)
+    validation: float = Field(default=0.2, gt=0, lt=1)
+    batch: int = Field(default=16, ge=1)
+    learning_rate: float = Field(default=0.3, gt=0)
 
 
 class Trained(NamedTuple):
@@ -54,8 +54,7 @@ def train_filters(features: str, dialogues: Sequence[Dialogue], settings: LstmSe
         return [(Batch.of(ontology, [extracted[i] for i in group]), goals[group]) for group in groups]
 
     held_out, training = np.split(
-        rng.permutation(len(dialogues)),
-        [np.clip(round(settings.validation * len(dialogues)), 1, len(dialogues) - 1)],
+        rng.permutation(len(dialogues)), [np.clip(round(settings.validation * len(dialogues)), 1, len(dialogues) - 1)]
     )
     validation = batches(held_out, 64)
     # Dividing by the mean size of a batch, not its own, gives every turn the same weight.
@@ -63,21 +62,22 @@ def train_filters(features: str, dialogues: Sequence[Dialogue], settings: LstmSe
     optimiser = torch.optim.SGD(filters.parameters(), settings.learning_rate, momentum=0.9, fused=True)
     best: dict[int, tuple[float, ValueFilters]] = {}
     losses = []
-    with own_cores():
-        for epoch in tracked(range(settings.epochs), features, settings.epochs):
-            stop_if_cancelled()
-            steps = batches(training, settings.batch)
-            for index in rng.permutation(len(steps)):
-                optimiser.zero_grad()
-                (summed_loss(filters, *steps[index], rng) / usual_size).backward()
-                torch.nn.utils.clip_grad_norm_(filters.parameters(), 0.5, foreach=True)
-                optimiser.step()
-            with torch.no_grad():
-                total = sum(summed_loss(filters, *step).item() for step in validation)
-            losses.append(total / float(lengths[held_out].sum() * len(ontology.slots)))
-            interval = int(np.searchsorted(CHECKPOINT_ENDS * settings.epochs, epoch + 0.5))
-            if interval not in best or losses[-1] < best[interval][0]:
-                best[interval] = losses[-1], copy.deepcopy(filters)
+    use_own_cores()
+    for epoch in tracked(range(settings.epochs), features, settings.epochs):
+        stop_if_cancelled()
+        steps = batches(training, settings.batch)
+        for index in rng.permutation(len(steps)):
+            batch, wanted = steps[index]
+            optimiser.zero_grad()
+            (summed_loss(filters, batch, wanted, rng) / usual_size).backward()
+            torch.nn.utils.clip_grad_norm_(filters.parameters(), 0.5, foreach=True)
+            optimiser.step()
+        with torch.no_grad():
+            total = sum(summed_loss(filters, *step).item() for step in validation)
+        losses.append(total / float(lengths[held_out].sum() * len(ontology.slots)))
+        interval = int(np.searchsorted(CHECKPOINT_ENDS * settings.epochs, epoch + 0.5))
+        if interval not in best or losses[-1] < best[interval][0]:
+            best[interval] = losses[-1], copy.deepcopy(filters)
     return Trained([checkpoint for _, checkpoint in best.values()], losses)
 
 

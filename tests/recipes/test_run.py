@@ -1,0 +1,156 @@
+import csv
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from acoustics.corpora.corpus import read_corpus
+from recipes.demo import FOLDER, unpack_demo
+from recipes.pipeline import run_recipe
+from recipes.recipe import load_recipe
+from recipes.run_folder import claimed
+from recipes.stages import STAGES
+from tests.toy import TARGETS, write_table
+
+NAMES = [stage.name for stage in STAGES]
+
+
+@pytest.fixture
+def again(toy, toy_run, tmp_path):
+    """Run the toy recipe on a copy of its finished run, and return the stages computed."""
+    shutil.copytree(toy_run, tmp_path / "run")
+    return lambda *changes, **options: run_recipe(
+        load_recipe(toy / "recipe.toml", changes=changes), tmp_path / "run", **options
+    )
+
+
+def test_only_what_depends_on_a_change_is_computed(again):
+    assert again() == []
+    assert again("track.epochs=1") == ["track", "report"]
+    assert again("simulate.dialogues=30", last="track") == ["simulate", "track"]
+    assert again("adapt.epochs=2", last="adapt") == ["adapt"]
+    assert again(first="align", last="align", force=True) == ["align"]
+
+
+def test_the_saved_recipe_repeats_the_run(again, tmp_path):
+    assert run_recipe(load_recipe(tmp_path / "run/recipe.toml"), tmp_path / "run") == []
+
+
+def test_a_damaged_output_is_made_again_and_the_users_file_stays(again, tmp_path):
+    (tmp_path / "run/report/notes.txt").write_text("mine")
+    (tmp_path / "run/report/index.html").unlink()
+    with (tmp_path / "run/cache/posteriors.h5").open("r+b") as file:
+        file.write(b"damage")
+    assert again() == ["cache", "report"]
+    assert (tmp_path / "run/report/notes.txt").read_text() == "mine"
+
+
+def test_a_file_replaced_under_the_same_name_size_and_time_is_noticed(toy, tmp_path):
+    shutil.copytree(toy, tmp_path / "corpus")
+    recipe, path = load_recipe(tmp_path / "corpus/recipe.toml"), tmp_path / "corpus/1.0-up-1.wav"
+    assert run_recipe(recipe, tmp_path / "run", last="features") == NAMES[:3]
+    before = path.stat()
+    path.write_bytes(path.read_bytes()[:-200] + bytes(200))
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert run_recipe(recipe, tmp_path / "run", last="features") == ["prepare", "features"]
+
+
+def test_the_same_seed_gives_the_same_results_and_another_does_not(toy, toy_run, tmp_path):
+    command = [sys.executable, "-m", "recipes.cli", "run", toy / "recipe.toml", "--out", tmp_path]
+    subprocess.run(command, check=True, capture_output=True)
+    for name in ("cache/posteriors.h5", "report/results.json", "report/index.html"):
+        assert (tmp_path / name).read_bytes() == (toy_run / name).read_bytes()
+    run_recipe(load_recipe(toy / "recipe.toml", changes=["seed=1"]), tmp_path, last="train")
+    weights = "train/model/weights.safetensors"
+    assert (tmp_path / weights).read_bytes() != (toy_run / weights).read_bytes()
+
+
+def test_the_report_has_the_fixed_keys_and_keeps_names_as_text(toy_run):
+    results = json.loads((toy_run / "report/results.json").read_text())
+    assert {name: figures["total"] for name, figures in results["recognition"].items()} == dict.fromkeys(TARGETS, 20)
+    assert list(results["tracking"]["unseen"]) == ["Baseline", "General", "ValAcc", "PostSeq"]
+    assert all({"joint", "slots", "mean"} <= row.keys() for row in results["tracking"]["unseen"].values())
+    page = (toy_run / "report/index.html").read_text()
+    assert "&lt;i&gt;c/../$x$" in page
+    assert "<i>" not in page
+    assert page.count("src=") == page.count('src="data:') == 3
+
+
+def test_with_too_few_words_the_acoustic_stages_finish_and_the_report_says_why(again, tmp_path):
+    assert again("simulate.ontology=''") == NAMES[-3:]
+    assert "Dialogues need 38 words" in (tmp_path / "run/report/index.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--from", "train"], "'prepare' is missing"),
+        (["--to", "featurs"], "Did you mean 'features'?"),
+        (["--from", "track", "--to", "align"], "comes after"),
+        (["--set", "targets=bobb"], "Did you mean 'bob'?"),
+        (["--corpus", "absent.csv"], "no file or folder"),
+        (["--lexicon", "absent.txt"], "Cannot read"),
+    ],
+)
+def test_mistakes_get_a_short_message(cli, toy, tmp_path, arguments, message):
+    status, out, err = cli("run", toy / "recipe.toml", "--out", tmp_path / "run", *arguments)
+    assert (status, out) == (1, "")
+    assert message in err
+
+
+def test_a_run_keeps_out_of_other_folders(cli, toy, tmp_path):
+    (tmp_path / "thesis.tex").touch()
+    assert "not empty" in cli("run", toy / "recipe.toml", "--out", tmp_path)[2]
+    assert "inside the corpus" in cli("run", "commands", "--corpus", tmp_path, "--out", tmp_path / "run")[2]
+    assert os.listdir(tmp_path) == ["thesis.tex"]  # noqa: PTH208
+    with claimed(tmp_path / "busy"):
+        assert "Another run" in cli("run", toy / "recipe.toml", "--out", tmp_path / "busy")[2]
+
+
+def test_help_does_not_import_torch():
+    code = "import sys; from recipes.cli import main; main(['run', '--help']); assert 'torch' not in sys.modules"
+    assert b"--from" in subprocess.run([sys.executable, "-c", code], check=True, capture_output=True).stdout
+
+
+def test_the_demo_corpus_is_a_small_sound_uaspeech_tree(tmp_path):
+    assert sum(path.stat().st_size for path in FOLDER.iterdir()) < 10e6
+    unpack_demo(tmp_path)
+    corpus = read_corpus(tmp_path)
+    words, labels = corpus.lexicon.words, [cut.supervisions[0] for cut in corpus.cuts]
+    assert not corpus.faults
+    assert len(words) >= 80
+    assert {"yes", "no"} <= set(words)
+    assert corpus.lexicon.without_homophones(words) == words
+    assert len({label.digest for label in labels}) == len(labels) == 12 * 3 * len(words)
+    assert {(label.take, label.split) for label in labels} == {(1, "train"), (2, "test"), (3, "train")}
+
+
+def test_the_whole_recipe_on_real_recordings(cli, speech, tmp_path):
+    with (speech / "impaired-all.csv").open() as file:
+        header, *rows = csv.reader(file)
+    kept = [row for row in rows if row[1] in ("s02", "s07") or (row[0].startswith("control") and row[3] in "12")]
+    table = write_table(tmp_path / "table.csv", [[speech / row[0], *row[1:]] for row in kept], header)
+    changes = ["preset=fast", "simulate.dialogues=600", "track.epochs=12", "track.seeds=1"]
+    status, out, _ = cli(
+        *(
+            "run",
+            "commands",
+            "--corpus",
+            table,
+            "--lexicon",
+            speech / "commands-lexicon.txt",
+            "--out",
+            tmp_path / "run",
+        ),
+        *(part for change in changes for part in ("--set", change)),
+    )
+    results = json.loads((tmp_path / "run/report/results.json").read_text())
+    assert status == 0
+    assert "Baseline" in out
+    assert results["overall"]["total"] == 240
+    assert results["overall"]["errors"] < 0.489 * 240  # Kaldi's rate, with four times the data
+    baseline, *learnt = (row["joint"] for row in results["tracking"]["unseen"].values())
+    assert min(learnt) > baseline

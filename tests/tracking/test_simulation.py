@@ -1,0 +1,87 @@
+import numpy as np
+import pytest
+
+from acoustics.lexicon import lexicon_for
+from phonetrack.errors import InputError
+from tests.toy import random_cache
+from tracking.dialogue import Kind, Prompt
+from tracking.ontology import Domain, Ontology, TooFewWords, bundled_ontologies, draw_domains
+from tracking.simulation.policy import ThresholdPolicy
+from tracking.simulation.study import SimulateSettings, read_vocabulary, simulate_vocabulary, write_vocabulary
+from tracking.simulation.user import Expertise, reply
+
+HOME = Ontology(("device", "action"), (("tv", "on"), ("lamp", "off")))
+SMALL = SimulateSettings(dialogues=36, extra_dialogues=6, tuning_dialogues=6)
+
+
+def test_the_bundled_ontologies_have_the_stated_sizes():
+    home, small = bundled_ontologies()
+    assert ([len(values) for values in home.values.values()], len(home.goals)) == ([4, 17, 15], 63)
+    assert [len(values) for values in small.values.values()] == [3, 8, 8]
+
+
+@pytest.mark.parametrize(("words", "commands"), [(74, 36), (73, 19), (40, 19)])
+def test_the_largest_ontology_that_fits_is_taken(words, commands):
+    vocabulary = simulate_vocabulary(random_cache(words=words, speakers=1), SMALL, [0])
+    assert len(vocabulary.a.commands) == commands
+    assert set(vocabulary.a.words) & set(vocabulary.b.words) == {"yes", "no"}
+
+
+def test_too_few_words_are_refused_with_the_number_needed():
+    with pytest.raises(TooFewWords, match="need 38 words"):
+        simulate_vocabulary(random_cache(words=39, speakers=1), SMALL, [0])
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_domains_hold_no_homophones(seed):
+    words = ["yes", "no", "know", "to", "two", "for", "four", "right", "write", "up", "down", "on", "off", "go"]
+    a, b = draw_domains([HOME], words, lexicon_for(words), np.random.default_rng(seed))
+    drawn = {*a.words, *b.words}
+    assert not any(pair <= drawn for pair in ({"no", "know"}, {"to", "two"}, {"for", "four"}, {"right", "write"}))
+
+
+@pytest.mark.parametrize(
+    ("belief", "prompt"),
+    [
+        ([0.2, 0.1, 0.9, 0], Prompt(Kind.REQUEST, "device")),
+        ([0.1, 0.5, 0, 0], Prompt(Kind.CONFIRM, "device", "lamp")),
+        ([0.9, 0, 0, 0], Prompt(Kind.REQUEST, "action")),
+        ([0.9, 0, 0, 0.8], None),
+    ],
+)
+def test_the_policy_follows_its_thresholds(belief, prompt):
+    assert ThresholdPolicy(0.3, 0.7).prompt(np.array(belief), HOME, np.random.default_rng(0)) == prompt
+
+
+def test_users_slip_as_often_as_their_expertise_says():
+    domain, rng = Domain(HOME, ("a", "b", "c", "d"), lexicon_for([])), np.random.default_rng(0)
+
+    def share(prompt, word, expertise):
+        return np.mean([reply(prompt, ("lamp", "off"), domain, expertise, rng) == word for _ in range(2000)])
+
+    assert share(Prompt(Kind.CONFIRM, "device", "lamp"), "yes", Expertise(0, 0)) == 1
+    assert share(Prompt(Kind.CONFIRM, "device", "tv"), "no", Expertise(0, 0)) == 1
+    assert share(Prompt(Kind.REQUEST, "action"), "d", Expertise(0.1, 0.2)) == pytest.approx(0.7, abs=0.03)
+    assert share(Prompt(Kind.REQUEST, "action"), "b", Expertise(0, 0.2)) == pytest.approx(0.2, abs=0.03)
+
+
+def test_dialogues_survive_their_file(tmp_path):
+    cache = random_cache()
+    vocabulary = simulate_vocabulary(cache, SMALL, [0])
+    write_vocabulary(tmp_path / "d.json", vocabulary)
+    assert read_vocabulary(tmp_path / "d.json", cache) == vocabulary
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('slots = ["a"]\ngoal = ["x"]', "Did you mean 'goals'"),
+        ('slots = ["a", "b"]\ngoals = ["x", "y"]', "one value for each"),
+        ('goals = ["x", "y"]', "slot names"),
+        ("slots = [a]", "not valid TOML"),
+    ],
+)
+def test_bad_ontologies_are_refused_with_the_cause(tmp_path, text, message):
+    (tmp_path / "o.toml").write_text(text)
+    with pytest.raises(InputError, match=message):
+        Ontology.read(tmp_path / "o.toml")
