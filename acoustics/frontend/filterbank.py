@@ -99,8 +99,9 @@ def _mel_energies(spectra: np.ndarray, weights: np.ndarray, out: np.ndarray) -> 
     power = np.empty(weights.shape[1], np.float32)
     edges = np.zeros((len(weights), 2), np.uint64)
     for band in range(len(weights)):
-        if len(covered := np.flatnonzero(weights[band])):
-            edges[band] = covered[0], covered[-1] + 1
+        covered = np.flatnonzero(weights[band])
+        if len(covered):
+            edges[band, 0], edges[band, 1] = covered[0], covered[-1] + 1
     for t in range(len(spectra)):
         parts = spectra[t]
         for i in range(len(power)):
