@@ -1,6 +1,8 @@
 """Reading audio files as one channel of float samples."""
 
+import io
 import re
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -27,10 +29,13 @@ def is_audio(path: Path) -> bool:
     return path.suffix.lower() in AUDIO_SUFFIXES
 
 
-def read_channels(path: Path, start: float = 0, end: float | None = None) -> tuple[np.ndarray, int]:
-    """Samples (frames, channels) in [-1, 1] between two times in seconds, and their rate."""
+def read_channels(path: Path, start: float = 0, end: float | None = None, command: str = "") -> tuple[np.ndarray, int]:
+    """Samples (frames, channels) in [-1, 1] between two times in seconds, and their rate.
+
+    With a shell `command` the audio is that command's output, and `path` only names it in errors.
+    """
     try:
-        with soundfile.SoundFile(path) as file:
+        with soundfile.SoundFile(_output(command, path) if command else path) as file:
             rate = file.samplerate
             if _cut_short(file.extra_info):
                 raise AudioError(path, "truncated: the file holds less audio than its header says")
@@ -55,6 +60,13 @@ def read_channels(path: Path, start: float = 0, end: float | None = None) -> tup
     if not np.isfinite(samples).all():
         raise AudioError(path, "non-finite samples (NaN or infinity)")
     return samples, rate
+
+
+def _output(command: str, path: Path) -> io.BytesIO:
+    done = subprocess.run(command, shell=True, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+    if done.returncode:
+        raise AudioError(path, f"`{command}` failed: {done.stderr.decode(errors='replace').strip()[-200:]}")
+    return io.BytesIO(done.stdout)
 
 
 def _cut_short(header_log: str) -> bool:

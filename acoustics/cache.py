@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -16,12 +16,25 @@ from phonetrack.storage import Format
 
 FORMAT = Format("cache", 1)
 FRAMES_A_STEP = 10
+EDGE_FRAMES = 2  # kept on either side of the word
 
 
 def pool(state_posteriors: np.ndarray) -> np.ndarray:
     """From (frames, states) to (steps, phones): sum each phone's states, and average every 10 frames."""
     phones = state_posteriors.reshape(len(state_posteriors), -1, STATES_PER_PHONE).sum(axis=2)
     return _group_means(phones, np.arange(0, len(phones), FRAMES_A_STEP))
+
+
+def pool_speech(state_posteriors: np.ndarray, paths: Iterable[np.ndarray]) -> np.ndarray:
+    """`pool` without the silence around the word, whose states are on `paths`.
+
+    The word may be a wrong and shorter one, so whatever sounds like speech is kept too.
+    """
+    spoken = state_posteriors[:, :STATES_PER_PHONE].sum(axis=1) < 0.5
+    for path in paths:
+        spoken[: len(path)] |= path >= STATES_PER_PHONE
+    first, last = spoken.argmax(), len(spoken) - spoken[::-1].argmax()
+    return pool(state_posteriors[max(first - EDGE_FRAMES, 0) : last + EDGE_FRAMES])
 
 
 def shortened(steps: np.ndarray, most: int) -> np.ndarray:
@@ -64,9 +77,10 @@ class Cache:
     background: np.ndarray
     values: np.ndarray
     offsets: np.ndarray
+    groups: dict[str, str]  # each speaker's, or ""
 
     @classmethod
-    def of(cls, rows: Iterable[Row], lexicon: Lexicon) -> "Cache":
+    def of(cls, rows: Iterable[Row], lexicon: Lexicon, groups: Mapping[str, str] | None = None) -> "Cache":
         ids, speakers, words, takes, rates, splits, scores, background, posteriors = zip(*rows, strict=True)
         names, speaker = np.unique(speakers, return_inverse=True)
         return cls(
@@ -82,6 +96,7 @@ class Cache:
             background=np.array(background, np.float32),
             values=np.vstack(posteriors, dtype=np.float32),
             offsets=np.cumsum([0, *map(len, posteriors)]),
+            groups={name: (groups or {}).get(name, "") for name in names.tolist()},
         )
 
     @classmethod
@@ -92,12 +107,14 @@ class Cache:
         with FORMAT.open_hdf5(path) as file:
             lexicon = Lexicon.of(json.loads(file["pronunciations"][()]), load(file["phones"]))
             columns = {name: load(file[place]) for name, place in _PLACES.items()}
-            return cls(lexicon, load(file["speakers"]).tolist(), **columns)
+            groups = dict(zip(load(file["speakers"]), load(file["groups"]), strict=True))
+            return cls(lexicon, list(groups), groups=groups, **columns)
 
     def write(self, path: Path) -> None:
         with FORMAT.create_hdf5(path) as file:
             file["phones"], file["words"] = self.lexicon.phones, self.lexicon.words
             file["speakers"], file["pronunciations"] = self.speakers, json.dumps(self.lexicon.entries)
+            file["groups"] = list(self.groups.values())
             for name, place in _PLACES.items():
                 file[place] = getattr(self, name)
             file["accuracy/correct"], file["accuracy/total"] = self.accuracy()

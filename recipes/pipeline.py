@@ -8,37 +8,45 @@ from acoustics.corpora.importers import require_outside
 from phonetrack.errors import InputError, unknown_name
 from recipes import demo
 from recipes.recipe import DEMO, Recipe
-from recipes.run_folder import StageFolder, claimed, file_digest, fingerprint
-from recipes.stages import STAGES
+from recipes.run_folder import StageFolder, claimed, file_digest, fingerprint, record_run
+from recipes.stages import FROM_CACHE, STAGES
 from recipes.stages.run import Run
 
 log = logging.getLogger("phonetrack")
 
 
 def run_recipe(
-    recipe: Recipe, folder: Path, *, first: str = "prepare", last: str = "report", force: bool = False
+    recipe: Recipe,
+    folder: Path,
+    *,
+    first: str | None = None,
+    last: str = "report",
+    force: bool = False,
+    allow_commands: bool = False,
 ) -> list[str]:
     """Bring the stages from `first` to `last` up to date in `folder`, and return those that were computed.
 
     The stages before `first` must be up to date already. `force` computes the chosen ones regardless.
     """
-    names = [stage.name for stage in STAGES]
+    stages = FROM_CACHE if recipe.cache else STAGES
+    names = [stage.name for stage in stages]
+    first, unpacks = first or names[0], recipe.corpus == DEMO and not recipe.cache
     for name in {first, last} - set(names):
         raise unknown_name("stage", name, names)
     if names.index(first) > names.index(last):
         raise InputError(f"'{first}' comes after '{last}'. The stages are: {', '.join(names)}.")
-    run = Run(recipe, folder.resolve())
-    if recipe.corpus != DEMO:
+    run = Run(recipe, folder.resolve(), allow_commands)
+    if not unpacks and not recipe.cache:
         require_outside(folder, run.corpus_path)
     # Reading these first refuses a missing corpus, lexicon or ontology before any folder or work is made.
-    outside = {s.name: s.outside(run) for s in STAGES if recipe.corpus != DEMO or s.name != "prepare"}
+    outside = {s.name: s.outside(run) for s in stages if not unpacks or s.name != "prepare"}
     outputs: dict[str, str | None] = {}
     computed = []
     with claimed(run.folder):
-        if recipe.corpus == DEMO:
+        if unpacks:
             _unpack_demo(run)
             outside["prepare"] = STAGES[0].outside(run)
-        for stage in STAGES[: names.index(last) + 1]:
+        for stage in stages[: names.index(last) + 1]:
             settings = recipe.model_dump(include=set(stage.settings))
             inputs = fingerprint([stage.revision, settings, outside[stage.name], [outputs[n] for n in stage.needs]])
             stored = StageFolder(run.folder, stage.name)
@@ -48,6 +56,7 @@ def run_recipe(
             elif chosen:
                 log.info("%s ...", stage.name)
                 began = time.perf_counter()
+                record_run(run.folder, list(outputs))
                 with stored.writing(inputs) as out:
                     stage.make(run, out)
                 computed.append(stage.name)
@@ -58,6 +67,8 @@ def run_recipe(
                     f"settings. Give the same ones as before, or use --from {stage.name}."
                 )
             outputs[stage.name] = stored.current(inputs)
+            if chosen and not run.has(stage.name):
+                record_run(run.folder, list(outputs))
             if chosen:
                 (run.folder / "recipe.toml").write_text(recipe.toml(), encoding="utf-8")
     return computed

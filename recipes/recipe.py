@@ -6,6 +6,8 @@ from typing import Any
 
 import tomli_w
 
+from acoustics.corpora.importers import Selection
+from acoustics.lexicon import LETTERS
 from acoustics.recognition.settings import RecogniserSettings, preset
 from phonetrack.errors import InputError, unknown_name
 from phonetrack.settings import assignments, merged
@@ -15,12 +17,19 @@ from tracking.simulation.study import SimulateSettings
 
 BUILTIN = Path(__file__).with_name("builtin")
 DEMO = "demo"  # as a corpus, the bundled one
+# The settings that name files, each with the one word that names none.
+PATHS = {"corpus": DEMO, "lexicon": LETTERS} | dict.fromkeys(
+    ["extra_words", "cache", "ontology", "alignments", "table", "encoder"], ""
+)
 
 
 class Recipe(RecogniserSettings):
     corpus: str = ""
-    lexicon: str = ""  # without one, CMUdict
-    targets: tuple[str, ...] = ()  # without any, the speakers who have test takes
+    select: Selection = Selection()
+    lexicon: str = ""  # a file or "letters"; without one, CMUdict
+    extra_words: str = ""
+    cache: str = ""  # a finished cache, in place of a corpus
+    targets: tuple[str, ...] = ()  # speakers or groups; without any, the speakers who have test takes
     preset: str = "default"
     simulate: SimulateSettings = SimulateSettings()
     track: TrackSettings = TrackSettings()
@@ -29,10 +38,8 @@ class Recipe(RecogniserSettings):
         return tomli_w.dumps(self.model_dump())
 
 
-def load_recipe(
-    name: str | Path, *, corpus: Path | None = None, lexicon: Path | None = None, changes: Sequence[str] = ()
-) -> Recipe:
-    """Read a built-in recipe or a TOML file. `changes` are texts such as "track.epochs=10".
+def load_recipe(name: str | Path, *, changes: Sequence[str] = (), **settings: Any) -> Recipe:
+    """Read a built-in recipe or a TOML file, then apply `changes` such as "track.epochs=10" and `settings`.
 
     The preset comes first, then the file, then the arguments. A path in the file is relative to the file.
     """
@@ -40,26 +47,22 @@ def load_recipe(
     path = builtin.get(str(name), Path(name))
     if not path.is_file() and path.suffix != ".toml":
         raise unknown_name("recipe", str(name), builtin)
-    given = merged(_anchored(read_toml(path), path.parent), _anchored(assignments(changes), Path()))
-    given |= {key: str(value.resolve()) for key, value in (("corpus", corpus), ("lexicon", lexicon)) if value}
-    if (
-        corpus
-        and path.parent == BUILTIN
-        and read_toml(path).get("corpus") == DEMO
-        and "targets" not in assignments(changes)
-    ):
-        given.pop("targets")  # they are the demo corpus's speakers
+    arguments = merged(assignments(changes), {key: value for key, value in settings.items() if value})
+    given = merged(_anchored(read_toml(path), path.parent), _anchored(arguments, Path()))
     recipe = Recipe().updated(preset(str(given.get("preset", "default")))).updated(given)
-    if not recipe.corpus:
+    if not (recipe.corpus or recipe.cache):
         raise InputError(f"The recipe '{name}' needs recordings: give --corpus.")
     return recipe
 
 
 def _anchored(settings: dict[str, Any], folder: Path) -> dict[str, Any]:
-    """The same settings with their paths made absolute."""
+    """The same settings with their paths made absolute. A `Path` is a file even if it is named like a built-in."""
     for key, value in settings.items():
         if isinstance(value, dict):
             _anchored(value, folder)
-        elif key in ("corpus", "lexicon", "ontology") and isinstance(value, str) and value not in ("", DEMO):
-            settings[key] = str((folder / Path(value.replace("\\", "/")).expanduser()).resolve())
+        elif isinstance(value, Path):
+            settings[key] = str(value.resolve())
+        elif key in PATHS and isinstance(value, str) and value and value != PATHS[key]:
+            path = folder / Path(value.replace("\\", "/")).expanduser()
+            settings[key] = str(path.resolve()) if key != "encoder" or path.is_dir() else value
     return settings

@@ -33,13 +33,18 @@ def file_digest(path: Path) -> str:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
 
 
+def digests(*names: str) -> list[str]:
+    """Of the files that some settings name, if they name any."""
+    return [name and file_digest(Path(name)) for name in names]
+
+
 @contextmanager
 def claimed(folder: Path) -> Iterator[None]:
     """Hold a new folder or an earlier run's. The system frees the lock when a process dies."""
     marker = folder / "run.json"
-    if marker.exists() and marker.stat().st_size:
+    if marker.exists():
         RUN.read_json(marker)
-    elif folder.exists() and (not folder.is_dir() or {each.name for each in folder.iterdir()} - {".lock", marker.name}):
+    elif folder.exists() and (not folder.is_dir() or {each.name for each in folder.iterdir()} - {".lock", DRAFTS}):
         raise InputError(f"{folder} is not empty and holds no phonetrack run. Name a new folder with --out.")
     folder.mkdir(parents=True, exist_ok=True)
     try:
@@ -47,8 +52,18 @@ def claimed(folder: Path) -> Iterator[None]:
     except Timeout:
         raise InputError(f"Another run is working in {folder}. Wait for it, or name another folder.") from None
     with lock:
-        RUN.write_json(marker, {"versions": {name: version(name) for name in LIBRARIES}})
+        if not marker.exists():
+            record_run(folder, [])
         yield
+
+
+def record_run(folder: Path, stages: list[str]) -> None:
+    """Note the versions in use, and the stages whose outputs belong together."""
+    (folder / DRAFTS).mkdir(exist_ok=True)
+    draft = folder / DRAFTS / "run.json"
+    RUN.write_json(draft, {"versions": {name: version(name) for name in LIBRARIES}, "stages": stages})
+    draft.replace(folder / "run.json")
+    shutil.rmtree(folder / DRAFTS)
 
 
 class StageFolder:

@@ -12,7 +12,7 @@ from acoustics.lexicon import Lexicon
 from phonetrack.settings import assignments
 
 RATE = 16000
-FORMANTS = {"a": (750, 1200), "e": (500, 1900), "i": (280, 2400), "o": (480, 800), "s": (2800, 3300)}
+FORMANTS = {"a": (750, 1200), "e": (500, 1900), "i": (280, 2400), "o": (480, 800), "s": (2800, 3300), "u": (300, 1300)}
 WORDS = {
     "yes": "i e s",
     "no": "a o",

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from lhotse import CutSet, MonoCut
 
+from phonetrack.errors import InputError
+
 
 def write_cuts(path: Path, cuts: CutSet) -> None:
     """As `cuts.to_file`, but the same cuts always give the same bytes, and without its slow deep copies."""
@@ -18,5 +20,8 @@ def write_cuts(path: Path, cuts: CutSet) -> None:
         file.write("".join(json.dumps(cut, default=fields) + "\n" for cut in cuts).encode())
 
 
-def read_cuts(path: Path) -> CutSet:
-    return CutSet.from_jsonl_lazy(path).to_eager()
+def read_cuts(path: Path, *, allow_commands: bool = False) -> CutSet:
+    cuts = CutSet.from_jsonl_lazy(path).to_eager()
+    if not allow_commands and any(cut.has_recording and cut.recording.sources[0].type != "file" for cut in cuts):
+        raise InputError(f"The audio of {path} comes from shell commands. Give --allow-commands if you trust them.")
+    return cuts

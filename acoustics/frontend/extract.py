@@ -5,16 +5,21 @@ from pathlib import Path
 
 import numpy as np
 from lhotse import CutSet, MonoCut
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from acoustics.audio import read_channels, resampled
-from acoustics.frontend.filterbank import filterbanks
+from acoustics.frontend.encoder import load_encoder
+from acoustics.frontend.filterbank import FRAME_SECONDS, WINDOW_SECONDS, filterbanks
+from acoustics.frontend.speech import speech_region
 from acoustics.frontend.store import Label, write_features
-from acoustics.frontend.tempo import Method, scaled_id, time_scale
+from acoustics.frontend.tempo import Method, scaled_id, scaled_length, stretched, time_scale
+from acoustics.kaldi.files import read_matrix
+from phonetrack.errors import InputError
 from phonetrack.settings import Settings
 from phonetrack.workers import in_batches
 
 WIDEBAND = 16000
+FEWEST_BINS = 20
 
 
 class PerturbSettings(Settings):
@@ -29,42 +34,89 @@ class PerturbSettings(Settings):
         return tuple(sorted(set(rates)))
 
 
+AS_SPOKEN = PerturbSettings(rates=(1,))
+
+
 class FeatureSettings(Settings):
-    bins: int = Field(default=40, ge=20, le=80)
+    bins: int = Field(default=40, ge=0, le=80)
     # 0 follows the corpus: 16 kHz, or 8 kHz if no recording has more.
     sample_rate: int = Field(default=0, ge=0, le=48000)
+    # A wav2vec2-family model's hub id or folder. The output of its `layer` follows the filterbanks in each frame.
+    encoder: str = ""
+    layer: int = Field(default=5, ge=1, le=100)
+    imported: int = Field(default=0, ge=0)  # set from the corpus: the width of Kaldi features that replace audio
+
+    @model_validator(mode="after")
+    def _enough_bins(self) -> "FeatureSettings":
+        if not self.imported and self.bins < FEWEST_BINS:
+            raise ValueError(f"bins must be at least {FEWEST_BINS}")
+        return self
 
     def resolved(self, cuts: CutSet) -> "FeatureSettings":
+        if widths := {cut.num_features: cut.id for cut in cuts if not cut.has_recording}:
+            if len(widths) > 1:
+                raise InputError(f"The features of {' and '.join(widths.values())} differ in width: {list(widths)}.")
+            return FeatureSettings(bins=0, sample_rate=WIDEBAND, imported=next(iter(widths)))
         narrowband = all(cut.sampling_rate <= WIDEBAND // 2 for cut in cuts)
         return self.updated({"sample_rate": self.sample_rate or (WIDEBAND // 2 if narrowband else WIDEBAND)})
 
     @property
     def width(self) -> int:
-        return self.bins
+        return self.bins + self.imported + (load_encoder(self.encoder, self.layer).width if self.encoder else 0)
 
     def compute(self, recordings: Sequence[np.ndarray]) -> list[np.ndarray]:
         """Features (frames, width) of audio at `sample_rate`, rounded as stored so that live scores agree."""
-        return [each.astype(np.float16) for each in filterbanks(recordings, self.sample_rate, bins=self.bins)]
+        if self.imported:
+            raise InputError("This model was trained on Kaldi's features, and needs a data directory with feats.scp.")
+        log_mels = [each.astype(np.float16) for each in filterbanks(recordings, self.sample_rate, bins=self.bins)]
+        return list(map(self._with_encoding, log_mels, recordings)) if self.encoder else log_mels
+
+    def _with_encoding(self, log_mel: np.ndarray, samples: np.ndarray) -> np.ndarray:
+        """Only the speech region is encoded, since long silence would change what the encoder makes of the word."""
+        features = np.pad(log_mel, ((0, 0), (0, self.width - self.bins)))
+        if len(log_mel):
+            region, first = speech_region(log_mel.astype(np.float32), self.bins)
+            shift, window = (int(seconds * self.sample_rate) for seconds in (FRAME_SECONDS, WINDOW_SECONDS))
+            speech = samples[first * shift : (first + len(region) - 1) * shift + window]
+            encoded = load_encoder(self.encoder, self.layer).encode(speech, self.sample_rate, len(region))
+            features[first : first + len(region), self.bins :] = encoded
+        return features
 
     def of_audio(self, samples: np.ndarray, sample_rate: int) -> np.ndarray:
         """The features of one recording at any rate. One shorter than a frame is filled out with zeros."""
         samples = resampled(samples, sample_rate, self.sample_rate)
         return self.compute([np.pad(samples, (0, max(self.sample_rate // 30 - len(samples), 0)))])[0].astype(np.float32)
 
+    def of_matrix(self, matrix: np.ndarray, rate: float = 1) -> np.ndarray:
+        """Kaldi's features less their mean. They are time-scaled by repeating or dropping frames."""
+        if matrix.shape[1] != self.imported:
+            trained = f"Kaldi features {self.imported} wide" if self.imported else "audio"
+            raise InputError(f"These features are {matrix.shape[1]} wide, and the model was trained on {trained}.")
+        return stretched(matrix - matrix.mean(axis=0), scaled_length(len(matrix), rate)).astype(np.float16)
+
 
 def cut_samples(cut: MonoCut) -> np.ndarray:
     """A cut's audio, read without the overhead and the quiet repairs of `cut.load_audio`."""
-    return read_channels(Path(cut.recording.sources[0].source), cut.start, cut.end)[0][:, cut.channel]
+    source = cut.recording.sources[0]
+    path, command = (cut.id, source.source) if source.type == "command" else (source.source, "")
+    return read_channels(Path(path), cut.start, cut.end, command)[0][:, cut.channel]
+
+
+def cut_features(cut: MonoCut, settings: FeatureSettings, perturb: PerturbSettings) -> list[np.ndarray]:
+    """A cut's features at each rate."""
+    if not cut.has_recording:
+        matrix = read_matrix(Path(cut.features.storage_path), int(cut.features.storage_key))
+        return [settings.of_matrix(matrix, rate) for rate in perturb.rates]
+    samples = resampled(cut_samples(cut), cut.sampling_rate, settings.sample_rate)
+    return settings.compute([time_scale(samples, settings.sample_rate, rate, perturb.method) for rate in perturb.rates])
 
 
 def extract_features(cuts: CutSet, path: Path, settings: FeatureSettings, perturb: PerturbSettings) -> None:
     """Write the features of every cut at every rate to the HDF5 file `path`."""
 
     def copies(cut: MonoCut) -> Iterator[tuple[Label, np.ndarray]]:
-        samples = resampled(cut_samples(cut), cut.sampling_rate, settings.sample_rate)
         said = cut.supervisions[0]
-        scaled = [time_scale(samples, settings.sample_rate, rate, perturb.method) for rate in perturb.rates]
-        for rate, features in zip(perturb.rates, settings.compute(scaled), strict=True):
+        for rate, features in zip(perturb.rates, cut_features(cut, settings, perturb), strict=True):
             name = scaled_id(cut.id, rate)
             yield Label(name, cut.id, said.speaker, said.text, said.take, said.split, rate, said.digest), features
 

@@ -47,6 +47,8 @@ def speech_region(features: np.ndarray, bins: int) -> tuple[np.ndarray, int]:
     The margin is generous, since the search finds the word's true ends. Columns past `bins` are not
     filterbanks, and pass unchanged.
     """
+    if not bins:
+        return features, 0
     log_mel = levelled(features[:, :bins])
     first, last = active_span(log_mel, 0.25)
     first, last = max(first - MARGIN_FRAMES, 0), last + MARGIN_FRAMES

@@ -7,6 +7,7 @@ import numpy as np
 
 from acoustics.frontend.speech import speech_region
 from acoustics.frontend.store import Utterance
+from acoustics.frontend.tempo import stretched
 from acoustics.lexicon import STATES_PER_PHONE
 from phonetrack.storage import Format
 from phonetrack.workers import in_batches
@@ -37,8 +38,7 @@ def align_recordings(utterances: Sequence[Utterance], bins: int, align: RegionAl
 
 
 def path_of(utterance: Utterance, alignments: Alignments) -> np.ndarray:
-    path = alignments[utterance.label.recording]
-    return path[np.arange(utterance.frames) * len(path) // utterance.frames]
+    return stretched(alignments[utterance.label.recording], utterance.frames)
 
 
 def phone_bounds(path: np.ndarray) -> np.ndarray:

@@ -26,6 +26,9 @@ class AlignSettings(Settings):
     components: int = Field(default=8, ge=1, le=64)
     # The GMM trains in memory on at most this many frames; everything is aligned.
     most_frames: int = Field(default=600_000, ge=1000)
+    # In place of all that, a Kaldi system's alignments and the table of their ids. docs/kaldi.md has the commands.
+    alignments: str = ""
+    table: str = ""
 
 
 class Aligner:
@@ -38,8 +41,8 @@ class Aligner:
         self._nodes = np.split(self._graph.state, self._graph.word_start[1:-1])
         self._states = [np.unique(nodes) for nodes in self._nodes]
         chosen = _capped([each for each in utterances if each.label.rate == 1], settings.most_frames)
-        regions = [speech_region(each.features(), bins)[0][:, :bins] for each in chosen]
-        cepstra = [_cepstra(region) for region in regions]
+        regions = [speech_region(each.features(), bins)[0][:, : bins or None] for each in chosen]
+        cepstra = [self._cepstra(region) for region in regions]
         self._norms = _speaker_norms([each.label.speaker for each in chosen], cepstra)
         frames = [self._normalised(x, each.label.speaker) for x, each in zip(cepstra, chosen, strict=True)]
         words = [self._index[each.label.word] for each in chosen]
@@ -71,12 +74,19 @@ class Aligner:
 
     def _even_path(self, region: np.ndarray, word: int) -> np.ndarray:
         """The flat start: the word's states share the loud frames equally, and silence has the rest."""
-        first, last = active_span(region, 0.5)
+        # Imported features need not rise with loudness, so there it is the distance from the first and last frame.
+        first, last = active_span(region if self._bins else np.abs(region - (region[0] + region[-1]) / 2), 0.5)
         start = self._graph.word_start[word]
         length = np.flatnonzero(self._graph.exit[start:] == 0)[0] + 1
         spoken, silence = self._nodes[word][STATES_PER_PHONE:length], np.arange(STATES_PER_PHONE)
         parts = ((silence, first), (spoken, last - first), (silence, len(region) - last))
         return np.concatenate([nodes[np.arange(n) * len(nodes) // max(n, 1)] for nodes, n in parts]).astype(np.int16)
+
+    def _cepstra(self, region: np.ndarray) -> np.ndarray:
+        """13 MFCCs, or the imported features, with their first and second differences."""
+        static = mfcc(region[:, : self._bins]) if self._bins else region
+        delta = correlate1d(static, DELTA, axis=0, mode="nearest")
+        return np.hstack([static, delta, correlate1d(delta, DELTA, axis=0, mode="nearest")])
 
     def _normalised(self, cepstra: np.ndarray, speaker: str) -> np.ndarray:
         mean, deviation = self._norms.get(speaker, self._norms[None])
@@ -86,7 +96,7 @@ class Aligner:
         return self._graph.align(self._mixtures.log_likelihoods(frames, self._states[word]), word)
 
     def _path(self, utterance: Utterance, region: np.ndarray) -> np.ndarray:
-        frames = self._normalised(_cepstra(region[:, : self._bins]), utterance.label.speaker)
+        frames = self._normalised(self._cepstra(region), utterance.label.speaker)
         return self._best_path(frames, self._index[utterance.label.word])
 
 
@@ -94,13 +104,6 @@ def _capped(utterances: list[Utterance], most_frames: int) -> list[Utterance]:
     share = most_frames / sum(each.frames for each in utterances)
     chosen = np.random.default_rng(0).permutation(len(utterances))[: int(np.ceil(share * len(utterances)))]
     return [utterances[index] for index in sorted(chosen)]
-
-
-def _cepstra(log_mel: np.ndarray) -> np.ndarray:
-    """13 MFCCs with their first and second differences."""
-    static = mfcc(log_mel)
-    delta = correlate1d(static, DELTA, axis=0, mode="nearest")
-    return np.hstack([static, delta, correlate1d(delta, DELTA, axis=0, mode="nearest")])
 
 
 def _speaker_norms(speakers: list[str], cepstra: list[np.ndarray]) -> dict[str | None, tuple[np.ndarray, np.ndarray]]:

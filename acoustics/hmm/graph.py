@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from acoustics.lexicon import SILENCE, STATES_PER_PHONE, Lexicon
+from acoustics.lexicon import STATES_PER_PHONE, Lexicon
+from acoustics.pronunciations import SILENCE
 
 # The score of a word with more states than the audio has frames. Finite, so that differences stay numbers.
 IMPOSSIBLE = np.float32(-1e30)

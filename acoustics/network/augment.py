@@ -8,8 +8,8 @@ from acoustics.network.examples import Example
 
 
 def augmented(example: Example, bins: int, strength: float, rng: np.random.Generator) -> Example:
-    """The example changed at random, mildly or severely. Strength 0 changes nothing."""
-    if not strength:
+    """The example changed at random, mildly or severely. Strength 0 changes nothing, and only filterbanks change."""
+    if not strength or not bins:
         return example
     log_mel, source, noise = _distorted(
         example.features[:, :bins], strength * rng.random(), strength, int(rng.integers(2**32))

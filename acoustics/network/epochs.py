@@ -11,13 +11,12 @@ from acoustics.frontend.store import Utterance
 from acoustics.hmm.alignments import Alignments
 from acoustics.lexicon import Lexicon
 from acoustics.network.examples import NO_WORD, Example, Splicer
-from acoustics.network.noises import noise_example
+from acoustics.network.noises import NOISES, noise_examples
 from phonetrack.settings import Settings
 
 SMALL_CORPUS = 2000  # takes; an epoch of fewer repeats them, up to MOST_REPEATS times
 MOST_REPEATS = 4
 IN_MEMORY = 8192  # examples at a time
-NOISES = 48
 UNHEARD_SHARE, HEARD_SHARE = 0.5, 0.3  # of spliced examples; the rest are nonsense
 
 
@@ -52,7 +51,7 @@ class Sampler:
         self._splicing = settings.splicing + settings.unheard_splicing * bool(self._unheard)
         # A word that no example speaks must not compete, or training would only ever push it down.
         self.rivals = sorted(heard)
-        self._noises = [noise_example(features, rng) for _ in range(NOISES * bool(settings.noises))]
+        self._noises = noise_examples(features) if settings.noises and features.bins else []
         self._losses: dict[str, list[float]] = defaultdict(list)
         self._draws = len(copies) * min(MOST_REPEATS, max(1, round(SMALL_CORPUS / len(copies))))
 
@@ -69,7 +68,7 @@ class Sampler:
             chosen = [copies[self._rng.integers(len(copies))] for copies in (self._takes[i] for i in part)]
             examples = [Example.of(each, alignments, self._bins) for each in chosen]
             examples += self._spliced(examples)
-            noises = self._rng.binomial(len(chosen), self._settings.noises)
+            noises = self._rng.binomial(len(chosen), self._settings.noises * bool(self._noises))
             examples += [self._noises[i] for i in self._rng.integers(NOISES, size=noises)]
             groups = np.array_split(self._rng.permutation(len(examples)), -(-len(examples) // batch))
             for done, group in enumerate(groups, 1):

@@ -1,5 +1,6 @@
 """A time-delay network from filterbanks to the posteriors of every 10 ms frame's state."""
 
+import copy
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -72,6 +73,8 @@ class StateNetwork(nn.Module):
 
     def _inputs(self, region: np.ndarray) -> np.ndarray:
         """Cepstra, which weigh fine spectral detail as much as overall shape, less the recording's mean."""
+        if not self.bins:
+            return region
         cepstra = mfcc(region[:, : self.bins], coefficients=min(self.settings.cepstra, self.bins))
         return np.hstack([cepstra - cepstra.mean(axis=0), region[:, self.bins :]])
 
@@ -84,6 +87,20 @@ class StateNetwork(nn.Module):
         # A state that was never heard must not gain from its tiny prior.
         counts = np.maximum(counts, np.median(counts[counts > 0]) / 10)
         self.log_prior[:] = torch.tensor(np.log(counts / counts.sum()))
+
+    def with_phones(self, places: Sequence[int], phones: int) -> "StateNetwork":
+        """A copy with `phones` phones, its own at `places`. Each new one starts as the mean of the spoken ones."""
+
+        def spread(values: Tensor, steps: int) -> nn.Parameter:
+            old = values.detach().unflatten(0, (steps, -1, STATES_PER_PHONE))
+            new = old[:, 1:].mean(dim=1, keepdim=True).repeat_interleave(phones, dim=1)
+            new[:, places] = old
+            return nn.Parameter(new.flatten(0, 2))
+
+        network, stride = copy.deepcopy(self), self.settings.stride
+        network.states, network.log_prior = STATES_PER_PHONE * phones, spread(self.log_prior, 1).data
+        network.head.weight, network.head.bias = spread(self.head.weight, stride), spread(self.head.bias, stride)
+        return network
 
     def jitter(self, packed: Packed, strength: float, rng: np.random.Generator) -> None:
         """Add noise to the inputs in place."""

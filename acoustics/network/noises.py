@@ -1,13 +1,23 @@
 """Recordings with no speech in them, from which the network learns that loud is not the same as spoken."""
 
+from functools import cache
+
 import numpy as np
 
 from acoustics.frontend.extract import FeatureSettings
 from acoustics.frontend.speech import speech_region
 from acoustics.network.examples import NO_WORD, Example
 
+NOISES = 48
 
-def noise_example(features: FeatureSettings, rng: np.random.Generator) -> Example:
+
+@cache
+def noise_examples(features: FeatureSettings) -> list[Example]:
+    rng = np.random.default_rng(0)
+    return [_noise_example(features, rng) for _ in range(NOISES)]
+
+
+def _noise_example(features: FeatureSettings, rng: np.random.Generator) -> Example:
     """Hiss, rumble or a hum, which is steady or starts suddenly and dies away."""
     rate = features.sample_rate
     time = np.arange(int(rng.uniform(0.5, 1.5) * rate) // 800 * 800) / rate

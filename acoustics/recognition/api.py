@@ -1,65 +1,137 @@
-"""The library's calls from a corpus to a model. They run what a recipe's stages run."""
+"""The library's calls on whole corpora. They run what a recipe's stages run."""
 
 import logging
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import numpy as np
+from lhotse import CutSet
+
 from acoustics.corpora.corpus import Corpus
-from acoustics.corpora.importers import list_corpus
-from acoustics.corpora.listing import TRAIN, Entry, Fault, entry_audio
-from acoustics.frontend.extract import extract_features
+from acoustics.corpora.listing import TRAIN, Entry, Fault, entry_audio, entry_matrix
+from acoustics.frontend.extract import AS_SPOKEN, FeatureSettings, PerturbSettings, extract_features
 from acoustics.frontend.store import Utterance, read_features
 from acoustics.recognition import settings as presets
+from acoustics.recognition.adaptation import Adaptation, adapt_speakers
 from acoustics.recognition.base import align_folds, train_base
+from acoustics.recognition.commands import Commands, assess_commands
+from acoustics.recognition.ensemble import hear
 from acoustics.recognition.model import Model, Recognition
+from acoustics.recognition.self_training import FEWEST_RECORDINGS, hear_together
 from acoustics.recognition.settings import RecogniserSettings
-from phonetrack.errors import InputError, some_of
+from acoustics.recognition.times import Times, cut_times
+from acoustics.recognition.vocabulary import with_lexicon
+from phonetrack.errors import InputError, some_of, unknown_name
 from phonetrack.text import plain_word
 from phonetrack.workers import in_batches
+
+log = logging.getLogger("phonetrack")
 
 
 def train(corpus: Corpus, *, preset: str = "default", changes: Mapping[str, Any] | None = None) -> Model:
     """Train on the corpus's training takes. `changes` overrides the preset, as in {"train": {"epochs": 5}}."""
     settings = RecogniserSettings().updated(presets.preset(preset)).updated(changes or {})
-    settings = settings.updated({"features": settings.features.resolved(corpus.cuts).model_dump()})
-    with training_features(corpus, settings) as utterances:
+    cuts = _training_cuts(corpus)
+    settings = settings.updated({"features": settings.features.resolved(cuts).model_dump()})
+    with _stored_features(cuts, settings.features, settings.perturb) as utterances:
         speakers = {each.label.speaker for each in utterances}
         alignments = align_folds(utterances, speakers, corpus.lexicon, settings)
         return train_base(utterances, speakers, alignments, corpus.lexicon, settings)[0]
 
 
+def adapt(model: Model, corpus: Corpus, *, changes: Mapping[str, Any] | None = None) -> tuple[Model, list[Adaptation]]:
+    """A new model, retrained for each speaker on their training takes. It knows the corpus's words too."""
+    for name in sorted((changes or {}).keys() - {"adapt", "perturb", "seed"}):
+        raise InputError(f"Adapting cannot change '{name}'. It takes the settings adapt.*, perturb.* and seed.")
+    model = replace(with_lexicon(model, corpus.lexicon), settings=model.settings.updated(changes or {}))
+    with _stored_features(_training_cuts(corpus), model.settings.features, model.settings.perturb) as utterances:
+        return adapt_speakers(model, utterances)
+
+
+def align(model: Model, corpus: Corpus) -> Iterator[Times]:
+    """The word and phone times of every recording."""
+    cuts = list(corpus.require_usable().cuts)
+    return in_batches(lambda batch: [cut_times(model, cut) for cut in batch], cuts, "aligning")
+
+
+def commands(model: Model, corpus: Corpus, speaker: str, *, best: int = 10, keep: Sequence[str] = ()) -> Commands:
+    """Assess a speaker's training takes, and choose their `best` words, among them those to `keep`."""
+    cuts = _training_cuts(corpus)
+    own = [cut for cut in cuts if cut.supervisions[0].speaker.lower() == speaker.lower()]
+    if not own:
+        raise unknown_name("speaker with training takes", speaker, {cut.supervisions[0].speaker for cut in cuts})
+    with _stored_features(CutSet(own), model.settings.features, AS_SPOKEN) as utterances:
+        return assess_commands(model, utterances, best, keep)
+
+
 def recognize_all(
-    model: Model, paths: Iterable[Path], *, speaker: str | None = None, words: Sequence[str] | None = None
+    model: Model,
+    entries: Sequence[Entry],
+    *,
+    speaker: str | None = None,
+    words: Sequence[str] | None = None,
+    alone: bool = False,
 ) -> Iterator[tuple[Entry, Recognition | Fault]]:
-    """Recognise audio files and corpora in order, each recording as if it were alone."""
-    model.columns(words)
-    listed = [entry for path in paths for entry in list_corpus(path).entries]
-    entries = [replace(each, speaker=speaker or each.speaker, word=plain_word(each.word)) for each in listed]
-    if strangers := sorted(
-        name for name in {e.speaker for e in entries} if name and model.ensemble(name) is model.general
+    """Recognise the entries of a `list_corpus` in order. Their words are never looked at.
+
+    Unless `alone`, a speaker who is new to the model and has many recordings is heard by networks adapted to those.
+    """
+    columns = model.columns(words)
+    entries = [replace(each, speaker=speaker or each.speaker, word=plain_word(each.word)) for each in entries]
+    strangers = defaultdict(list)
+    for entry in entries:
+        if entry.speaker and model.ensemble(entry.speaker) is model.general:
+            strangers[entry.speaker].append(entry)
+    crowded = {name: own for name, own in strangers.items() if len(own) >= FEWEST_RECORDINGS and not alone}
+    for how, names in (
+        ("by its general networks", strangers.keys() - crowded),
+        ("after adapting without labels", crowded),
     ):
-        logging.getLogger("phonetrack").info(
-            "New to the model, and heard by its general networks: %s.", some_of(strangers)
-        )
+        if names:
+            log.info("New to the model, and heard %s: %s.", how, some_of(sorted(names)))
+
+    def read(batch: Sequence[Entry]) -> list[np.ndarray | Fault]:
+        return [_features(entry, model.settings.features) for entry in batch]
+
+    together: dict[Entry, Recognition] = {}
+    for own in crowded.values():
+        usable = {e: x for e, x in zip(own, in_batches(read, own, "reading"), strict=True) if not isinstance(x, Fault)}
+        hearings = hear_together(model, list(usable.values()), columns)
+        together |= {entry: model.decide(hearing, columns) for entry, hearing in zip(usable, hearings, strict=True)}
 
     def recognised(entry: Entry) -> Recognition | Fault:
-        if isinstance(audio := entry_audio(entry), Fault):
-            return audio
-        return model.recognize(audio.samples, audio.rate, speaker=entry.speaker, words=words)
+        if entry in together:
+            return together[entry]
+        if isinstance(features := _features(entry, model.settings.features), Fault):
+            return features
+        own = model.ensemble(entry.speaker)
+        return model.decide(hear(own.final, [features], model.graph, own.calibration)[0], columns)
 
     return zip(entries, in_batches(lambda batch: map(recognised, batch), entries, "recognising"), strict=True)
 
 
-@contextmanager
-def training_features(corpus: Corpus, settings: RecogniserSettings) -> Iterator[list[Utterance]]:
-    """The features of the training takes, in a private temporary file."""
-    cuts = corpus.require_usable().cuts.filter(lambda cut: cut.supervisions[0].split == TRAIN).to_eager()
-    if not len(cuts):
+def _features(entry: Entry, settings: FeatureSettings) -> np.ndarray | Fault:
+    if entry.matrix is not None:
+        matrix = entry_matrix(entry)
+        return matrix if isinstance(matrix, Fault) else settings.of_matrix(matrix).astype(np.float32)
+    audio = entry_audio(entry)
+    return audio if isinstance(audio, Fault) else settings.of_audio(audio.samples, audio.rate)
+
+
+def _training_cuts(corpus: Corpus) -> CutSet:
+    if not (cuts := [cut for cut in corpus.require_usable().cuts if cut.supervisions[0].split == TRAIN]):
         raise InputError("The corpus has no usable training takes.")
+    return CutSet(cuts)
+
+
+@contextmanager
+def _stored_features(cuts: CutSet, settings: FeatureSettings, perturb: PerturbSettings) -> Iterator[list[Utterance]]:
+    """Features in a private temporary file."""
     with TemporaryDirectory(prefix="phonetrack-") as folder:
-        extract_features(cuts, Path(folder, "features.h5"), settings.features, settings.perturb)
+        extract_features(cuts, Path(folder, "features.h5"), settings, perturb)
         yield read_features(Path(folder, "features.h5"))

@@ -3,12 +3,14 @@
 import copy
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
 from acoustics.frontend.store import Utterance
 from acoustics.hmm.alignments import Alignments
 from acoustics.hmm.flat_start import Aligner
+from acoustics.kaldi.alignments import import_alignments
 from acoustics.lexicon import Lexicon
 from acoustics.network.decoding import network_alignments
 from acoustics.network.examples import Example
@@ -34,6 +36,12 @@ def align_folds(
     parts = outside_folds(utterances, targets)
     if not all(parts):
         raise InputError("Training needs at least two takes by one speaker.")
+    if source := settings.align.alignments:
+        table = Path(settings.align.table) if settings.align.table else None
+        found = import_alignments(Path(source), table, utterances, lexicon)
+        return [
+            {u.label.recording: found[u.label.recording] for u in part if u.label.recording in found} for part in parts
+        ]
     bins = settings.features.bins
     return list(in_parallel(lambda part: Aligner(part, lexicon, bins, settings.align).align(part), parts))
 

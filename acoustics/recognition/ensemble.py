@@ -5,19 +5,18 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
+import torch
 
-from acoustics.cache import pool
+from acoustics.cache import pool_speech
 from acoustics.frontend.speech import speech_region
 from acoustics.frontend.store import Utterance
 from acoustics.hmm.graph import WordGraph, phone_loop_score
 from acoustics.lexicon import STATES_PER_PHONE, Lexicon
-from acoustics.network.decoding import frame_outputs
+from acoustics.network.decoding import Frames, frame_outputs
 from acoustics.network.layers import StateNetwork
 from acoustics.recognition.calibration import Calibration
 from acoustics.recognition.folds import FOLDS, Take, assign_folds, take_weights
 from phonetrack.workers import in_batches
-
-EDGE_FRAMES = 2  # kept on either side of the word
 
 
 class Hearing(NamedTuple):
@@ -27,6 +26,9 @@ class Hearing(NamedTuple):
     background: float  # of the best sequence of any phones
     least_score: float  # a best word under this is rejected
     posteriors: np.ndarray  # (steps, phones), pooled, without the silence around the word
+
+    def scaled(self, scale: float) -> "Hearing":
+        return Hearing(scale * self.scores, scale * self.background, scale * self.least_score, self.posteriors)
 
 
 @dataclass(frozen=True)
@@ -48,16 +50,21 @@ def hear(
         silence = float(np.mean([output.scores[:, 0].sum() for output in outputs]))
         least = max(background - calibration.most_misfit, silence)
         states = np.mean([np.exp(output.log_posteriors) for output in outputs], axis=0)
-        # The best word may be a wrong and shorter one, so whatever sounds like speech is kept too.
-        spoken = states[:, :STATES_PER_PHONE].sum(axis=1) < 0.5
-        for output in outputs:
-            path = graph.align(output.scores, int(scores.argmax()))
-            spoken[: len(path)] |= path >= STATES_PER_PHONE
-        first, last = spoken.argmax(), len(spoken) - spoken[::-1].argmax()
-        posteriors = pool(states[max(first - EDGE_FRAMES, 0) : last + EDGE_FRAMES])
-        scale = calibration.scale
-        hearings.append(Hearing(scale * scores, scale * background, scale * least, posteriors))
+        posteriors = pool_speech(states, [graph.align(output.scores, int(scores.argmax())) for output in outputs])
+        hearings.append(Hearing(scores, background, least, posteriors).scaled(calibration.scale))
     return hearings
+
+
+def whole_frames(members: Sequence[Member], features: np.ndarray) -> Frames:
+    """The members' mean output for every frame of a recording. Outside the speech region it is sure of silence."""
+    network = members[0].network
+    region, first = speech_region(features, network.bins)
+    states = np.full((len(features), network.states), 1e-20, np.float32)
+    states[:, :STATES_PER_PHONE] = 1 / STATES_PER_PHONE
+    outputs = [np.exp(frame_outputs(member.network, [region])[0].log_posteriors) for member in members]
+    states[first : first + len(region)] = np.mean(outputs, axis=0).clip(1e-20)
+    logs = torch.from_numpy(states).log()
+    return Frames(logs.numpy(), network.search_scores(logs).numpy())
 
 
 def hear_stored(
@@ -80,6 +87,11 @@ class Ensemble:
     final: tuple[Member, ...]
     folds: tuple[Member, ...]
     calibration: Calibration = field(default_factory=Calibration)
+
+    def unseen(self, digest: str) -> tuple[Member, ...]:
+        """The best members that never saw a recording, or the final ones if all did."""
+        fresh = [members for members in (self.final, *zip(self.folds)) if digest not in members[0].seen]
+        return fresh[0] if fresh else self.final
 
     def folds_of(self, utterances: Sequence[Utterance]) -> tuple[dict[Take, int], set[Take]]:
         """For each take a fold whose member never saw it; and the takes that have none."""

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 
-from acoustics.corpora.listing import TRAIN
 from acoustics.frontend.store import Utterance
 from acoustics.recognition.ensemble import Hearing, hear_stored
 from acoustics.recognition.model import Model
@@ -24,7 +23,7 @@ def hear_held_out(model: Model, utterances: Sequence[Utterance]) -> dict[Utteran
     hearings: dict[Utterance, Hearing] = {}
     for speaker, own in tracked(by_speaker.items(), "speakers", len(by_speaker)):
         ensemble = model.ensemble(speaker)
-        seen = {u.take for u in own if u.label.split == TRAIN and u.label.digest in ensemble.final[0].seen}
+        seen = {u.take for u in own if u.label.digest in ensemble.final[0].seen}
         trained, new = [u for u in own if u.take in seen], [u for u in own if u.take not in seen]
         hearings |= zip(trained, ensemble.cross_fitted(trained, model.graph, calibrated=True), strict=True)
         hearings |= zip(new, hear_stored(ensemble.final, new, model.graph, ensemble.calibration), strict=True)

@@ -9,11 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import softmax
 
+from acoustics.frontend.encoder import load_encoder
 from acoustics.hmm.graph import WordGraph
 from acoustics.lexicon import Lexicon
 from acoustics.network.layers import StateNetwork
 from acoustics.recognition.calibration import Calibration
-from acoustics.recognition.ensemble import Ensemble, Hearing, Member, hear
+from acoustics.recognition.ensemble import Ensemble, Hearing, Member, hear, whole_frames
 from acoustics.recognition.settings import RecogniserSettings
 from phonetrack.errors import InputError, unknown_name
 from phonetrack.storage import Format, new_folder
@@ -21,6 +22,7 @@ from phonetrack.tensors import load_modules, save_modules
 from phonetrack.text import plain_word
 
 FORMAT = Format("model", 1)
+ENCODER_FOLDER = "encoder"
 
 
 class Recognition(NamedTuple):
@@ -54,11 +56,20 @@ class Model:
         self, samples: np.ndarray, sample_rate: int, *, speaker: str | None = None, words: Sequence[str] | None = None
     ) -> Recognition:
         """Recognise one recording among `words`, or among all that the model knows."""
-        hearing, columns = self.hear(samples, sample_rate, speaker), self.columns(words)
+        return self.decide(self.hear(samples, sample_rate, speaker), self.columns(words))
+
+    def decide(self, hearing: Hearing, columns: Sequence[int]) -> Recognition:
         scores = hearing.scores[columns].astype(float)
         confidence, names = softmax(scores), self.lexicon.words
         nbest = [(names[columns[i]], float(confidence[i])) for i in np.argsort(-scores, kind="stable")]
         return Recognition(nbest, bool(scores.max() <= hearing.least_score))
+
+    def align(self, features: np.ndarray, word: str, speaker: str | None = None) -> np.ndarray:
+        """The state of each 10 ms frame of a recording of `word`, from the features that `settings.features` gives."""
+        frames = whole_frames(self.ensemble(speaker).final, features)
+        if not len(path := self.graph.align(frames.scores, self.columns([word])[0])):
+            raise InputError(f"The recording is too short for '{word}'.")
+        return path
 
     def columns(self, words: Sequence[str] | None) -> list[int]:
         """Where the scores of `words` lie."""
@@ -71,18 +82,22 @@ class Model:
     def save(self, folder: Path) -> None:
         """Write to a new or empty folder."""
         ensembles = [self.general, *self.speakers.values()]
-        members = list({id(m): m for each in ensembles for m in (*each.final, *each.folds)}.values())
-        numbers = {id(member): number for number, member in enumerate(members)}
+        members = list(dict.fromkeys(member for each in ensembles for member in (*each.final, *each.folds)))
+        numbers = {member: number for number, member in enumerate(members)}
         general, *speakers = (
             {
-                "final": [numbers[id(member)] for member in each.final],
-                "folds": [numbers[id(member)] for member in each.folds],
+                "final": [numbers[member] for member in each.final],
+                "folds": [numbers[member] for member in each.folds],
                 "calibration": each.calibration._asdict(),
             }
             for each in ensembles
         )
+        features = self.settings.features
+        settings = self.settings.updated(  # a model holds no path of the machine that made it
+            {"features": {"encoder": features.encoder and ENCODER_FOLDER}, "align": {"alignments": "", "table": ""}}
+        )
         description = {
-            "settings": self.settings.model_dump(include=set(RecogniserSettings.model_fields)),
+            "settings": settings.model_dump(include=set(RecogniserSettings.model_fields)),
             "phones": self.lexicon.phones,
             "general": general,
             "speakers": dict(zip(self.speakers, speakers, strict=True)),
@@ -94,6 +109,8 @@ class Model:
         with new_folder(folder) as draft:
             FORMAT.write_json(draft / "model.json", description)
             save_modules([member.network for member in members], draft / "weights.safetensors")
+            if features.encoder:
+                load_encoder(features.encoder, features.layer).save(draft / ENCODER_FOLDER)
 
     @classmethod
     def load(cls, folder: Path) -> "Model":
@@ -101,6 +118,8 @@ class Model:
             raise InputError(f"{folder} is not a model: it has no model.json. A run's model is in adapt/model.")
         description = FORMAT.read_json(folder / "model.json")
         settings = RecogniserSettings().updated(description["settings"])
+        if settings.features.encoder:
+            settings = settings.updated({"features": {"encoder": str(folder.resolve() / ENCODER_FOLDER)}})
         lexicon = Lexicon.of(description["lexicon"], description["phones"])
         seen = description["seen"]
         networks = [StateNetwork(settings.network, settings.features, lexicon.states) for _ in seen]

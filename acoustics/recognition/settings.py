@@ -19,7 +19,7 @@ class RecogniserSettings(Settings):
     align: AlignSettings = AlignSettings()
     network: NetworkSettings = NetworkSettings()
     train: TrainSettings = TrainSettings()
-    adapt: TrainSettings = TrainSettings(epochs=8, batch=32, learning_rate=1e-3, balance=1)
+    adapt: TrainSettings = TrainSettings(epochs=6, batch=32, learning_rate=1e-3, balance=1)
 
 
 _PLAIN = {
@@ -44,6 +44,14 @@ PRESETS: dict[str, dict[str, Any]] = {
         "network": {"width": 256, "stride": 1, "context": 5, "reaches": (0, 0), "prior_weight": 1},
         "train": {"epochs": 8, **_PLAIN},
         "adapt": {"epochs": 3, **_PLAIN},
+    },
+    # The encoder has heard the context already, and is too slow to run on five copies of everything.
+    "pretrained": {
+        "perturb": {"rates": (1,)},
+        "features": {"encoder": "facebook/wav2vec2-base-960h"},
+        "network": {"stride": 2, "context": 0, "reaches": (1, 2)},
+        "train": {"epochs": 6},
+        "adapt": {"epochs": 4},
     },
 }
 

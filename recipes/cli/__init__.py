@@ -14,7 +14,7 @@ from cyclopts import App, Parameter
 
 from phonetrack import progress
 from phonetrack.errors import InputError
-from recipes.cli import recogniser, runs
+from recipes.cli import corpora, recogniser, runs
 
 app = App(
     name="phonetrack",
@@ -23,9 +23,20 @@ app = App(
     default_parameter=Parameter(negative=()),
     result_action="return_int_as_exit_code_else_zero",
 )
-COMMANDS: tuple[Callable[..., int | None], ...] = (runs.run, recogniser.train, recogniser.recognize)
+COMMANDS: tuple[Callable[..., int | None], ...] = (
+    runs.run,
+    corpora.check,
+    recogniser.train,
+    recogniser.adapt,
+    recogniser.recognize,
+    recogniser.align,
+    recogniser.commands,
+    corpora.export,
+)
 for order, command in enumerate(COMMANDS):
     app.command(command, sort_key=order)
+app.command(App(name="import", help="Bring in another toolkit's output.", sort_key=len(COMMANDS)))
+app["import"].command(corpora.import_kaldi, name="kaldi")
 
 
 class _Messages(logging.Handler):

@@ -1,13 +1,15 @@
 """Options that several commands share."""
 
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
-LexiconFile = Annotated[
-    Path | None, Parameter(help="Pronunciations, one `word phone phone ...` a line. Without it, CMUdict.")
-]
+if TYPE_CHECKING:
+    from acoustics.corpora.corpus import Corpus
+    from acoustics.corpora.listing import Listing
+
 Changes = Annotated[
     tuple[str, ...],
     Parameter(
@@ -15,3 +17,63 @@ Changes = Annotated[
     ),
 ]
 Json = Annotated[bool, Parameter(name="--json", help="Print JSON.", show_default=False)]
+AllowCommands = Annotated[
+    bool, Parameter(help="Run the shell commands in a wav.scp or a lhotse manifest.", show_default=False)
+]
+
+
+@Parameter(name="*", group="Words")
+@dataclass(frozen=True, kw_only=True)
+class Words:
+    lexicon: str | None = None
+    """A file with one `word phone phone ...` a line, or `letters` to spell each word. Without it, CMUdict."""
+    extra_words: Path | None = None
+    """A file of the same form, whose words are added to the lexicon."""
+
+
+@Parameter(name="*", group="Reading the corpus")
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    speakers: str | None = None
+    """Only these speakers, parted by commas."""
+    microphones: str | None = None
+    """Only these microphones of UASpeech or TORGO, such as `M5,M6`."""
+    variant: str | None = None
+    """UASpeech's `noisereduce`, `normalized` or `original` audio."""
+    kaldi_features: Annotated[bool, Parameter(show_default=False)] = False
+    """Use a Kaldi data directory's feats.scp in place of its audio."""
+    allow_commands: AllowCommands = False
+
+    @property
+    def selection(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value and name != "allow_commands"}
+
+    def listing(self, path: Path) -> "Listing":
+        from acoustics.corpora.importers import Selection, list_corpus
+
+        return list_corpus(path, Selection().updated(self.selection), allow_commands=self.allow_commands)
+
+    def corpus(self, path: Path, words: Words) -> "Corpus":
+        from acoustics.corpora.corpus import check_listing
+        from acoustics.lexicon import lexicon_for
+
+        listing = self.listing(path)
+        return check_listing(listing, lexicon_for(listing.words, words.lexicon, words.extra_words))
+
+
+DEFAULT_WORDS, EVERYTHING = Words(), Reading()
+
+
+def listed(text: str | None) -> list[str]:
+    """The items of an option such as `yes,no`."""
+    return [item.strip() for item in (text or "").split(",") if item.strip()]
+
+
+def require_new_folder(out: Path, *inputs: Path) -> None:
+    """Refuse a bad `--out` before the work, not after it."""
+    from acoustics.corpora.importers import require_outside
+    from phonetrack.storage import require_unused
+
+    require_unused(out)
+    for each in inputs:
+        require_outside(out, each)

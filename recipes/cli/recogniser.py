@@ -5,16 +5,23 @@ import logging
 from pathlib import Path
 from typing import Annotated
 
-from cyclopts import Parameter
+from cyclopts import Parameter, validators
 
 from phonetrack import progress
-from recipes.cli.options import Changes, Json, LexiconFile
+from recipes.cli.options import DEFAULT_WORDS, EVERYTHING, Changes, Json, Reading, Words, listed, require_new_folder
 
 log = logging.getLogger("phonetrack")
 
 
 def train(
-    corpus: Path, /, *, out: Path, lexicon: LexiconFile = None, preset: str = "default", changes: Changes = ()
+    corpus: Path,
+    /,
+    *,
+    out: Path,
+    preset: str = "default",
+    changes: Changes = (),
+    words: Words = DEFAULT_WORDS,
+    reading: Reading = EVERYTHING,
 ) -> None:
     """Train a recogniser.
 
@@ -25,20 +32,55 @@ def train(
     out
         A new folder for the model.
     preset
-        `fast`, `default` or `paper`.
+        `fast`, `default`, `paper` or `pretrained`.
     """
-    from acoustics.corpora.corpus import read_corpus
-    from acoustics.corpora.importers import require_outside
     from acoustics.recognition import api
     from phonetrack.settings import assignments
-    from phonetrack.storage import require_unused
 
-    require_unused(out)
-    require_outside(out, corpus)
+    require_new_folder(out, corpus)
     with progress.shown():
-        model = api.train(read_corpus(corpus, lexicon), preset=preset, changes=assignments(changes))
+        model = api.train(reading.corpus(corpus, words), preset=preset, changes=assignments(changes))
     model.save(out)
     log.info("Saved a model of %d words in %s.", len(model.lexicon.words), out)
+
+
+def adapt(
+    model: Path,
+    corpus: Path,
+    /,
+    *,
+    out: Path,
+    changes: Changes = (),
+    words: Words = DEFAULT_WORDS,
+    reading: Reading = EVERYTHING,
+) -> None:
+    """Retrain a recogniser for each speaker of a corpus, from one take a word upward.
+
+    Words of the lexicon that the model lacks are added to it.
+
+    Parameters
+    ----------
+    model
+        A folder that `train` or `adapt` wrote. It is left as it is.
+    corpus
+        The speakers' takes. If they have a split, only the training takes are used.
+    out
+        A new folder for the adapted model.
+    """
+    from acoustics.corpora.corpus import check_listing
+    from acoustics.recognition import api
+    from acoustics.recognition.model import Model
+    from acoustics.recognition.vocabulary import extended_lexicon
+    from phonetrack.settings import assignments
+
+    require_new_folder(out, corpus)
+    base, listing = Model.load(model), reading.listing(corpus)
+    lexicon = extended_lexicon(base.lexicon, listing.words, words.lexicon, words.extra_words)
+    with progress.shown():
+        adapted, reports = api.adapt(base, check_listing(listing, lexicon), changes=assignments(changes))
+    adapted.save(out)
+    print(*reports, sep="\n")
+    log.info("Saved a model of %d words in %s.", len(adapted.lexicon.words), out)
 
 
 def recognize(
@@ -47,10 +89,14 @@ def recognize(
     *recordings: Annotated[Path, Parameter(required=True)],
     speaker: str | None = None,
     words: str | None = None,
-    nbest: int = 0,
+    alone: Annotated[bool, Parameter(show_default=False)] = False,
+    nbest: Annotated[int, Parameter(validator=validators.Number(gte=0))] = 0,
     as_json: Json = False,
+    reading: Reading = EVERYTHING,
 ) -> int:
     """Recognise audio files, or every recording of a corpus.
+
+    Given many recordings of a speaker who is new to the model, it first adapts to them, without their labels.
 
     Parameters
     ----------
@@ -62,6 +108,8 @@ def recognize(
         Who is speaking, if the corpus does not say.
     words
         Choose among these words only, parted by commas.
+    alone
+        Hear each recording by itself, as live use does.
     nbest
         With `--json`, list only this many words; 0 lists all.
     """
@@ -69,24 +117,96 @@ def recognize(
     from acoustics.recognition.api import recognize_all
     from acoustics.recognition.model import Model
 
-    faults, right = [], []
-    chosen = [word for word in words.split(",") if word.strip()] if words else None
-    for entry, result in recognize_all(Model.load(model), recordings, speaker=speaker, words=chosen):
+    loaded, listings = Model.load(model), [reading.listing(path) for path in recordings]
+    for note in (note for listing in listings for note in listing.notes):
+        log.info("%s", note)
+    entries = [entry for listing in listings for entry in listing.entries]
+    faults, right = [fault for listing in listings for fault in listing.faults], []
+    for entry, result in recognize_all(loaded, entries, speaker=speaker, words=listed(words), alone=alone):
         if isinstance(result, Fault):
             faults.append(result)
             continue
         word, confidence = result.nbest[0]
         right += [word == entry.word] if entry.word else []
         if as_json:
-            listed = [{"word": w, "confidence": round(c, 8)} for w, c in result.nbest[: nbest or None]]
+            best = [{"word": w, "confidence": round(c, 8)} for w, c in result.nbest[: nbest or None]]
             line = {"id": entry.id, "path": str(entry.path), "speaker": entry.speaker or None}
-            print(json.dumps(line | {"rejected": result.rejected, "nbest": listed}, ensure_ascii=False))
+            print(json.dumps(line | {"rejected": result.rejected, "nbest": best}, ensure_ascii=False))
         else:
             print(entry.id, word, f"{confidence:.3f}", *["rejected"] * result.rejected, sep="\t")
     if right:
-        log.info(
-            "Word error: %d of %d (%.1f%%).", right.count(False), len(right), 100 * right.count(False) / len(right)
-        )
+        errors = right.count(False)
+        log.info("Word error: %d of %d (%.2f%%).", errors, len(right), 100 * errors / len(right))
     if faults:
         log.warning(describe_faults(faults))
     return 1 if faults else 0
+
+
+def align(model: Path, corpus: Path, /, *, out: Path, reading: Reading = EVERYTHING) -> None:
+    """Find when each word and phone was spoken.
+
+    Parameters
+    ----------
+    model
+        A folder that `train` or `adapt` wrote.
+    corpus
+        The recordings and their words.
+    out
+        A new folder for words.ctm, phones.ctm and a Praat TextGrid for each recording.
+    """
+    from acoustics.corpora.corpus import check_listing
+    from acoustics.recognition import api
+    from acoustics.recognition.model import Model
+    from acoustics.recognition.times import write_times
+
+    require_new_folder(out, corpus)
+    loaded = Model.load(model)
+    with progress.shown():
+        checked = check_listing(reading.listing(corpus), loaded.lexicon)
+        write_times(out, api.align(loaded, checked))
+    log.info("Wrote the times of %d recordings in %s.", len(checked.cuts), out)
+
+
+def commands(
+    model: Path,
+    corpus: Path,
+    /,
+    *,
+    speaker: str,
+    best: Annotated[int, Parameter(validator=validators.Number(gte=2))] = 10,
+    keep: str | None = None,
+    as_json: Json = False,
+    reading: Reading = EVERYTHING,
+) -> None:
+    """Show which words work as commands for one speaker.
+
+    Every take is scored by a network that never trained on it.
+
+    Parameters
+    ----------
+    model
+        A folder that `train` or `adapt` wrote.
+    corpus
+        The speaker's takes. If they have a split, only the training takes are used.
+    speaker
+        Whose takes to assess.
+    best
+        How many words to choose as the best set.
+    keep
+        Words that must be in that set, such as `yes,no`.
+    """
+    from dataclasses import replace
+
+    from acoustics.corpora.corpus import check_listing
+    from acoustics.recognition import api
+    from acoustics.recognition.model import Model
+    from recipes.report.commands import commands_json, print_commands
+
+    loaded = Model.load(model)
+    with progress.shown():
+        checked = check_listing(replace(reading, speakers=speaker).listing(corpus), loaded.lexicon)
+        assessed = api.commands(loaded, checked, speaker, best=best, keep=listed(keep))
+    if as_json:
+        print(json.dumps(commands_json(assessed), ensure_ascii=False))
+    else:
+        print_commands(speaker, assessed)

@@ -6,7 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from phonetrack import progress
-from recipes.cli.options import Changes, LexiconFile
+from recipes.cli.options import DEFAULT_WORDS, EVERYTHING, Changes, Reading, Words
 
 
 def run(
@@ -15,11 +15,13 @@ def run(
     *,
     out: Path,
     corpus: Path | None = None,
-    lexicon: LexiconFile = None,
-    first: Annotated[str, Parameter(name="--from")] = "prepare",
+    cache: Path | None = None,
+    first: Annotated[str | None, Parameter(name="--from")] = None,
     last: Annotated[str, Parameter(name="--to")] = "report",
     force: bool = False,
     changes: Changes = (),
+    words: Words = DEFAULT_WORDS,
+    reading: Reading = EVERYTHING,
 ) -> int:
     """Run a recipe, from recordings to a report. Stages that are up to date are skipped.
 
@@ -28,11 +30,13 @@ def run(
     Parameters
     ----------
     recipe
-        `demo`, `commands` or a TOML file.
+        `demo`, `commands`, `uaspeech` or a TOML file.
     out
         A new folder, or that of an earlier run.
     corpus
         The recordings.
+    cache
+        In place of recordings, a posteriors.h5 from `import kaldi` or another run. Only the last four stages run.
     first
         The first stage to run.
     last
@@ -45,10 +49,10 @@ def run(
     from recipes.report.results import FORMAT
     from recipes.report.terminal import print_summary
 
-    settings = load_recipe(recipe, corpus=corpus, lexicon=lexicon, changes=changes)
+    settings = load_recipe(recipe, changes=changes, corpus=corpus, cache=cache, select=reading.selection, **vars(words))
     try:
         with progress.shown():
-            run_recipe(settings, out, first=first, last=last, force=force)
+            run_recipe(settings, out, first=first, last=last, force=force, allow_commands=reading.allow_commands)
     except KeyboardInterrupt:
         progress.messages.print("Stopped. The same command goes on from the stage that was running.")
         return 130

@@ -40,7 +40,7 @@ def render_page(results: dict[str, Any], cache: Cache) -> str:
     return template.render(
         results=results,
         pictures=pictures,
-        corpus_note=tables.corpus_note(results["corpus"]),
+        corpus_note=tables.corpus_note(results["corpus"]) if "corpus" in results else "",
         dialogue_note=tables.dialogue_note(results["dialogues"]),
         recognition=tables.recognition_table(results),
         tracking=tables.tracking_tables(results),

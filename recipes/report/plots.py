@@ -56,15 +56,16 @@ def posteriorgrams(cache: Cache, rows: np.ndarray) -> Figure:
 def training_curves(results: dict[str, Any]) -> Figure:
     trackers = {name: row for name, row in results["tracking"].get("unseen", {}).items() if "validation_loss" in row}
     figure = Figure((WIDTH, 3), layout="constrained")
-    panels = figure.subplots(1, 1 + bool(trackers), squeeze=False)[0]
-    for fold, history in enumerate(results["training"]):
+    folds = results.get("training", [])
+    panels = [figure.add_subplot(1, 2, number + 1) for number in range(bool(folds) + bool(trackers))]
+    for fold, history in enumerate(folds):
         for key, name, style in (("training_loss", "training (augmented)", ":"), ("held_out_loss", "held out", "-")):
             losses = np.array([epoch[key] for epoch in history], float)
             panels[0].plot(np.arange(len(losses)) + 1, losses, f"C{fold}{style}", label=f"fold {fold + 1}, {name}")
-    panels[0].set(title="Acoustic networks", ylabel="loss")
+        panels[0].set(title="Acoustic networks", ylabel="loss")
     for name, row in trackers.items():
-        panels[1].plot(np.arange(len(row["validation_loss"])) + 1, row["validation_loss"], label=name)
-        panels[1].set(title="Trackers", ylabel="validation loss")
+        panels[-1].plot(np.arange(len(row["validation_loss"])) + 1, row["validation_loss"], label=name)
+        panels[-1].set(title="Trackers", ylabel="validation loss")
     for axes in panels:
         axes.set_xlabel("epoch")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))

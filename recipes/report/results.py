@@ -1,5 +1,6 @@
 """Every figure of a run in one dictionary, which is `results.json`."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from acoustics.cache import Cache
 from acoustics.corpora.listing import TEST
+from acoustics.corpora.uaspeech import INTELLIGIBILITY
 from acoustics.recognition.figures import accuracy_interval, calibration_error
 from phonetrack.storage import Format
 from recipes import demo
@@ -17,22 +19,37 @@ FORMAT = Format("results", 1)
 
 
 def gather_results(run: Run) -> dict[str, Any]:
-    prepared, cache = run.summary("prepare"), run.cache
-    rows = tested_rows(cache)
-    by_speaker = {name: rows[cache.speaker[rows] == number] for number, name in enumerate(cache.speakers)}
-    synthetic = run.recipe.corpus == DEMO
-    return {
-        "measured_on": demo.DESCRIPTION if synthetic else Path(run.recipe.corpus).name,
-        "preset": run.recipe.preset,
-        "corpus": prepared["corpus"] | {"notes": prepared["notes"], "faults": prepared["faults"]},
-        "recognition": {name: _errors(cache, own) for name, own in by_speaker.items()},
+    cache, rows = run.cache, tested_rows(run.cache)
+
+    def errors_by(labels: Sequence[str], index: np.ndarray) -> dict[str, Any]:
+        own = np.array(labels)[index[rows]]
+        return {label: _errors(cache, rows[own == label]) for label in dict.fromkeys(labels) if label and label in own}
+
+    results = {
+        "measured_on": f"the cache {Path(run.recipe.cache).parent.name}/{Path(run.recipe.cache).name}",
+        "recognition": errors_by(cache.speakers, cache.speaker),
+        "groups": dict(sorted(errors_by(list(cache.groups.values()), cache.speaker).items(), key=_by_intelligibility)),
         "overall": _errors(cache, rows)
         | {"calibration_error": calibration_error(cache.scores[rows], cache.word[rows])},
-        "adaptation": run.summary("adapt")["speakers"],
-        "training": run.summary("train")["folds"],
         "dialogues": run.summary("simulate"),
         "tracking": run.summary("track"),
     }
+    if run.recipe.cache:
+        return results
+    prepared = run.summary("prepare")
+    heard = ["heard" if word in prepared["heard"] else "unheard" for word in cache.lexicon.words]
+    return results | {
+        "measured_on": demo.DESCRIPTION if run.recipe.corpus == DEMO else Path(run.recipe.corpus).name,
+        "preset": run.recipe.preset,
+        "corpus": prepared["corpus"],
+        "words": errors_by(heard, cache.word),
+        "adaptation": run.summary("adapt")["speakers"],
+        "training": run.summary("train")["folds"],
+    }
+
+
+def _by_intelligibility(item: tuple[str, Any]) -> int:
+    return [*INTELLIGIBILITY, item[0]].index(item[0])
 
 
 def tested_rows(cache: Cache) -> np.ndarray:

@@ -25,8 +25,15 @@ def span(interval: Sequence[float]) -> str:
 
 def recognition_table(results: dict[str, Any]) -> Table:
     rows = []
-    for name, figures in [*results["recognition"].items(), ("all", results["overall"])]:
-        adapted = results["adaptation"].get(name, {})
+    groups = {f"{name} group": figures for name, figures in results["groups"].items()}
+    words = {f"{name} words": each for name, each in results.get("words", {}).items() if "unheard" in results["words"]}
+    for name, figures in [
+        *results["recognition"].items(),
+        *groups.items(),
+        *words.items(),
+        ("all", results["overall"]),
+    ]:
+        adapted = results.get("adaptation", {}).get(name, {})
         change = (
             f"{percent(adapted['before'])} → {percent(adapted['after'])}" if adapted.get("before") is not None else ""
         )
@@ -62,7 +69,7 @@ def tracking_tables(results: dict[str, Any]) -> list[Table]:
 
 
 def corpus_note(corpus: dict[str, Any]) -> str:
-    left_out = f" {len(corpus['faults'])} more were left out for faults." if corpus["faults"] else ""
+    left_out = f" Faults: {len(corpus['faults'])}." if corpus["faults"] else ""
     return (
         f"{corpus['recordings']} recordings ({corpus['hours']:.2f} h) of {corpus['takes']} takes, "
         f"{corpus['words']} words and {corpus['speakers']} speakers.{left_out}"

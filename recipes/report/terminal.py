@@ -21,7 +21,8 @@ def print_table(table: Table) -> None:
 
 
 def print_summary(results: dict[str, Any]) -> None:
-    print(f"Measured on {results['measured_on']}.\n{corpus_note(results['corpus'])}\n")
+    print(f"Measured on {results['measured_on']}.")
+    print(corpus_note(results["corpus"]) + "\n" if "corpus" in results else "")
     for table in [recognition_table(results), *tracking_tables(results)]:
         print_table(table)
     print(dialogue_note(results["dialogues"]))

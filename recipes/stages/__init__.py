@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from recipes.run_folder import digests
 from recipes.stages import acoustic, dialogue, inputs, summary
 from recipes.stages.run import Run
 
@@ -24,16 +25,29 @@ class Stage:
         return self.make.__name__
 
 
+_DIALOGUES = (
+    Stage(dialogue.simulate, ("cache",), ("simulate", "seed"), lambda run: digests(run.recipe.simulate.ontology)),
+    Stage(dialogue.track, ("cache", "simulate"), ("track", "seed")),
+)
 STAGES = (
-    Stage(inputs.prepare, settings=("corpus", "targets"), outside=inputs.corpus_state),
+    Stage(inputs.prepare, settings=("corpus", "select", "lexicon", "targets"), outside=inputs.corpus_state),
     Stage(inputs.perturb, settings=("perturb",)),
-    Stage(inputs.features, ("prepare", "perturb"), ("features",)),
-    Stage(acoustic.align, ("prepare", "features"), ("align",)),
+    Stage(inputs.features, ("prepare", "perturb"), ("features",), inputs.encoder_state),
+    Stage(
+        acoustic.align,
+        ("prepare", "features"),
+        ("align",),
+        lambda run: digests(run.recipe.align.alignments, run.recipe.align.table),
+    ),
     Stage(acoustic.train, ("prepare", "features", "align"), ("network", "train", "seed")),
     Stage(acoustic.adapt, ("prepare", "features", "train"), ("adapt",)),
     Stage(acoustic.decode, ("prepare", "features", "adapt")),
     Stage(acoustic.cache, ("prepare", "features", "decode")),
-    Stage(dialogue.simulate, ("cache",), ("simulate", "seed"), dialogue.ontology_state),
-    Stage(dialogue.track, ("cache", "simulate"), ("track", "seed")),
+    *_DIALOGUES,
     Stage(summary.report, ("prepare", "train", "adapt", "cache", "simulate", "track"), ("corpus", "preset")),
+)
+FROM_CACHE = (
+    Stage(inputs.cache, outside=lambda run: digests(run.recipe.cache)),
+    *_DIALOGUES,
+    Stage(summary.report, ("cache", "simulate", "track"), ("cache",)),
 )

@@ -56,4 +56,4 @@ def cache(run: Run, out: Path) -> None:
         for it in (each.label for each in run.utterances)
         if (heard := hearings.get(it.id))
     ]
-    Cache.of(rows, run.lexicon).write(out / "posteriors.h5")
+    Cache.of(rows, run.lexicon, run.summary("prepare")["groups"]).write(out / "posteriors.h5")

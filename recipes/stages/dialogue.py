@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
+from acoustics.corpora.groups import chosen_speakers
 from phonetrack.progress import tracked
-from recipes.run_folder import file_digest
 from recipes.stages.run import Run
 from tracking.experiment import run_experiment
 from tracking.ontology import TooFewWords
@@ -15,12 +15,8 @@ from tracking.simulation.study import read_vocabulary, simulate_vocabulary, writ
 log = logging.getLogger("phonetrack")
 
 
-def ontology_state(run: Run) -> str:
-    return run.recipe.simulate.ontology and file_digest(Path(run.recipe.simulate.ontology))
-
-
 def simulate(run: Run, out: Path) -> None:
-    settings = run.recipe.simulate
+    settings = run.recipe.simulate.updated({"users": chosen_speakers(run.recipe.simulate.users, run.cache.groups)})
     described = []
     for number in tracked(range(1, settings.vocabularies + 1), "vocabularies", settings.vocabularies):
         try:
@@ -43,7 +39,7 @@ def simulate(run: Run, out: Path) -> None:
                 "thresholds": vocabulary.policy[:2],
             }
         )
-    run.write_summary(out, vocabularies=described, oracle_accuracy=settings.oracle_accuracy)
+    run.write_summary(out, vocabularies=described, users=settings.users, oracle_accuracy=settings.oracle_accuracy)
 
 
 def track(run: Run, out: Path) -> None:

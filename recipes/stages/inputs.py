@@ -1,14 +1,18 @@
 """From recordings to features: prepare, perturb and features."""
 
+import shutil
 from pathlib import Path
 from typing import Any
 
-from acoustics.corpora.corpus import check_listing, corpus_lexicon
+from acoustics.cache import Cache
+from acoustics.corpora.corpus import check_listing
+from acoustics.corpora.groups import chosen_speakers
 from acoustics.corpora.listing import TEST, TRAIN
-from acoustics.corpora.manifest import read_cuts, write_cuts
+from acoustics.corpora.manifest import write_cuts
 from acoustics.frontend.extract import PerturbSettings, extract_features
-from phonetrack.errors import InputError, unknown_name
-from recipes.run_folder import file_digest
+from acoustics.lexicon import LETTERS, lexicon_for
+from phonetrack.errors import InputError
+from recipes.run_folder import digests
 from recipes.stages.run import Run
 
 
@@ -23,25 +27,29 @@ def corpus_state(run: Run) -> Any:
         return found.st_size, found.st_mtime_ns, found.st_ctime_ns
 
     entries = [(repr(entry), status(entry.path)) for entry in run.listing.entries]
-    return entries, run.listing.faults, run.recipe.lexicon and file_digest(Path(run.recipe.lexicon))
+    lexicon = "" if run.recipe.lexicon == LETTERS else run.recipe.lexicon
+    return entries, run.listing.faults, digests(lexicon, run.recipe.extra_words)
+
+
+def encoder_state(run: Run) -> list[str]:
+    name = run.recipe.features.encoder
+    return digests(*(str(path) for path in sorted(Path(name).glob("*")) if path.is_file())) if name else []
 
 
 def prepare(run: Run, out: Path) -> None:
-    lexicon = corpus_lexicon(run.listing, Path(run.recipe.lexicon) if run.recipe.lexicon else None)
+    lexicon = lexicon_for(run.listing.words, run.recipe.lexicon, run.recipe.extra_words)
     corpus = check_listing(run.listing, lexicon, split=True).require_usable()
     labels = [cut.supervisions[0] for cut in corpus.cuts]
-    tested = sorted({label.speaker for label in labels if label.split == TEST})
+    tested = {label.speaker: label.group for label in labels if label.split == TEST}
     if not tested or not any(label.split == TRAIN for label in labels):
         raise InputError("A run needs training and test takes. Record words at least twice, or mend the split column.")
-    for speaker in sorted(set(run.recipe.targets) - set(tested)):
-        raise unknown_name("target speaker with test takes", speaker, tested)
     write_cuts(out / "cuts.jsonl.gz", corpus.cuts)
     run.write_summary(
         out,
         corpus=corpus.summary(),
-        targets=sorted(set(run.recipe.targets)) or tested,
-        notes=corpus.notes,
-        faults=[{"path": fault.path, "reason": fault.reason} for fault in corpus.faults],
+        targets=chosen_speakers(run.recipe.targets, tested),
+        heard=sorted({label.text for label in labels if label.split == TRAIN}),
+        groups=tested,
         phones=lexicon.phones,
         lexicon=lexicon.entries,
     )
@@ -53,7 +61,12 @@ def perturb(run: Run, out: Path) -> None:
 
 
 def features(run: Run, out: Path) -> None:
-    cuts = read_cuts(run.folder / "prepare/cuts.jsonl.gz")
-    settings = run.recipe.features.resolved(cuts)
-    extract_features(cuts, out / "features.h5", settings, PerturbSettings(**run.summary("perturb")))
+    settings = run.recipe.features.resolved(run.cuts)
+    extract_features(run.cuts, out / "features.h5", settings, PerturbSettings(**run.summary("perturb")))
     run.write_summary(out, **settings.model_dump())
+
+
+def cache(run: Run, out: Path) -> None:
+    """Take a finished cache in place of all the acoustic stages."""
+    Cache.read(Path(run.recipe.cache))
+    shutil.copyfile(run.recipe.cache, out / "posteriors.h5")

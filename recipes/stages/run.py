@@ -5,19 +5,36 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from lhotse import CutSet
+
 from acoustics.cache import Cache
 from acoustics.corpora.importers import list_corpus
 from acoustics.corpora.listing import TRAIN, Listing
+from acoustics.corpora.manifest import read_cuts
 from acoustics.frontend.store import Utterance, read_features
 from acoustics.lexicon import Lexicon
+from phonetrack.errors import InputError
 from phonetrack.storage import Format
-from recipes.recipe import DEMO, Recipe
+from recipes.recipe import DEMO, Recipe, load_recipe
+from recipes.run_folder import RUN
 
 
 @dataclass
 class Run:
     recipe: Recipe
     folder: Path
+    allow_commands: bool = False
+
+    @classmethod
+    def open(cls, folder: Path, *, allow_commands: bool = False) -> "Run":
+        """A run that was made earlier."""
+        if not (folder / "recipe.toml").is_file():
+            raise InputError(f"{folder} holds no run. Give the folder that `run --out` wrote.")
+        return cls(load_recipe(folder / "recipe.toml"), folder.resolve(), allow_commands)
+
+    def has(self, stage: str) -> bool:
+        """Whether a stage is finished, and was made from what the stages before it hold now."""
+        return stage in RUN.read_json(self.folder / "run.json")["stages"]
 
     @staticmethod
     def write_summary(folder: Path, **content: Any) -> None:
@@ -33,7 +50,13 @@ class Run:
 
     @cached_property
     def listing(self) -> Listing:
-        return list_corpus(self.corpus_path)
+        return list_corpus(self.corpus_path, self.recipe.select, allow_commands=self.allow_commands)
+
+    @cached_property
+    def cuts(self) -> CutSet:
+        if not self.has("prepare"):
+            raise InputError(f"{self.folder} has no recordings: its prepare stage has not run.")
+        return read_cuts(self.folder / "prepare/cuts.jsonl.gz", allow_commands=self.allow_commands)
 
     @cached_property
     def lexicon(self) -> Lexicon:

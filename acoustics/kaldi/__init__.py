@@ -1,0 +1,1 @@
+"""Kaldi in both directions: its files, its alignments and its recognisers' output."""

@@ -1,0 +1,143 @@
+"""Kaldi's text tables and archives. Kaldi's own readers run any name that ends in a pipe; these never do."""
+
+import gzip
+import re
+import shutil
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+import kaldi_native_io
+import numpy as np
+
+from phonetrack.errors import InputError, some_of
+from phonetrack.text import read_text
+
+
+class Line(NamedTuple):
+    value: str
+    place: str  # the file and line, for messages
+
+
+def read_table(path: Path) -> dict[str, Line]:
+    """The lines `key value` of a file such as utt2spk."""
+    rows = [(line.split(None, 1), n) for n, line in enumerate(read_text(path).split("\n"), 1) if line.strip()]
+    if repeated := [key for key, count in Counter(fields[0] for fields, _ in rows).items() if count > 1]:
+        raise InputError(f"{path} has more than one line for {some_of(repeated, 50)}. Keep one of each.")
+    return {key: Line("".join(value).strip(), f"{path}, line {number}") for (key, *value), number in rows}
+
+
+def write_table(path: Path, rows: Iterable[tuple[Any, Any]]) -> None:
+    """Python orders text by code point, which is the order of its UTF-8 bytes that Kaldi wants."""
+    path.write_text("".join(sorted(f"{key} {value}\n" for key, value in rows)), encoding="utf-8")
+
+
+def read_symbols(path: Path | None) -> dict[str, str]:
+    """The name of each number in a words.txt or phones.txt."""
+    return {line.value: name for name, line in read_table(path).items()} if path else {}
+
+
+def kaldi_ids(speakers: Mapping[str, str]) -> dict[str, tuple[str, ...]]:
+    """For each recording id, given with its speaker, the ids that an export may call it by, the best first.
+
+    They sort by utterance and by speaker at once. The short one leaves out folders, if it stays unique so.
+    """
+    long = {name: f"{kaldi_speaker(speaker)}-{_quoted(name)}" for name, speaker in speakers.items()}
+    short = {name: _kaldi_id(name.rpartition("/")[2], speaker) for name, speaker in speakers.items()}
+    unique = len(set(short.values())) == len(short)
+    return {name: (short[name], long[name]) if unique else (long[name],) for name in speakers}
+
+
+def kaldi_speaker(name: str) -> str:
+    """Every character of it sorts after the hyphen that follows it in an id."""
+    return _quoted(name).replace("-", "=2D")
+
+
+def _kaldi_id(name: str, speaker: str) -> str:
+    prefix = kaldi_speaker(speaker) + "-"
+    return prefix + _quoted(name).removeprefix(prefix)
+
+
+def _quoted(text: str) -> str:
+    return quote(text, safe="").replace("%", "=")
+
+
+def read_matrix(path: Path, offset: int) -> np.ndarray:
+    """The matrix, compressed or not, at a byte offset of an archive."""
+    with _reading(path):
+        return kaldi_native_io.FloatMatrix.read(f"{_plain_name(path)}:{offset}").numpy().copy()
+
+
+def read_alignment_archive(path: Path) -> Iterator[tuple[str, np.ndarray]]:
+    with _unpacked(path) as plain, _reading(path):
+        yield from _items(kaldi_native_io.SequentialInt32VectorReader, plain, np.array)
+
+
+def read_frame_archive(path: Path, columns: int) -> Iterator[tuple[str, np.ndarray]]:
+    """Matrices (frames, columns) from an archive of matrices, or of Kaldi's sparse posteriors."""
+
+    def dense(frames: list[list[tuple[int, float]]]) -> np.ndarray:
+        width = max([columns, *(column + 1 for frame in frames for column, _ in frame)])
+        matrix = np.zeros((len(frames), width), np.float32)
+        for row, frame in zip(matrix, frames, strict=True):
+            for column, share in frame:
+                row[column] += share
+        return matrix
+
+    with _unpacked(path) as plain, _reading(path), plain.open("rb") as file:
+        if re.match(rb"\S+\s+(\0B[FDC]M|\[ *\r?\n)", file.read(1000)):
+            yield from _items(kaldi_native_io.SequentialFloatMatrixReader, plain, np.array)
+        else:
+            yield from _items(kaldi_native_io.SequentialPosteriorReader, plain, dense)
+
+
+def _items(reader: Any, path: Path, convert: Any) -> Iterator[tuple[str, np.ndarray]]:
+    # The reader's destructor prints a traceback after an archive that did not open.
+    table = type("Reader", (reader,), {"__del__": lambda self: None})(f"ark:{_plain_name(path)}")
+    yield from ((key, convert(value)) for key, value in table)
+    if not table._impl.close():  # the only sign that an archive broke off midway
+        raise RuntimeError
+
+
+def _plain_name(path: Path) -> str:
+    if "|" in (name := str(path.absolute())):
+        raise InputError(f"Kaldi would run the name {path} as a command. Rename it without the '|'.")
+    return name
+
+
+@contextmanager
+def _unpacked(path: Path) -> Iterator[Path]:
+    if path.suffix != ".gz":
+        yield path
+        return
+    with TemporaryDirectory(prefix="phonetrack-") as folder, _reading(path):
+        with gzip.open(path) as packed, Path(folder, "ark").open("wb") as plain:
+            shutil.copyfileobj(packed, plain)
+        yield Path(folder, "ark")
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    if not path.is_file():
+        raise InputError(f"There is no file {path}.")
+    try:
+        yield
+    except (RuntimeError, ValueError, EOFError, MemoryError, gzip.BadGzipFile):
+        raise InputError(f"{path} is damaged, or is not the kind of Kaldi archive that is needed here.") from None
+
+
+@contextmanager
+def archive_writer(stem: Path, final_folder: Path, *, integers: bool = False) -> Iterator[Any]:
+    """Yield a function that adds a key and its value to `stem`.ark. `stem`.scp points into `final_folder`."""
+    kind = kaldi_native_io.Int32VectorWriter if integers else kaldi_native_io.FloatMatrixWriter
+    ark, scp = stem.with_suffix(".ark"), stem.with_suffix(".scp")
+    if "," in _plain_name(ark):
+        raise InputError(f"Kaldi cannot write to {final_folder}. Name a folder with no comma in its path.")
+    with kind(f"ark,scp:{_plain_name(ark)},{_plain_name(scp)}") as writer:
+        yield writer.write
+    offsets = {key: line.value.rpartition(":")[2] for key, line in read_table(scp).items()}
+    write_table(scp, ((key, f"{final_folder / ark.name}:{offset}") for key, offset in offsets.items()))

@@ -1,0 +1,69 @@
+"""Adapting to a new speaker without labels: the networks retrain on the words that they are surest of."""
+
+import copy
+import zlib
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from acoustics.corpora.listing import TRAIN
+from acoustics.frontend.store import Label, Utterance
+from acoustics.network.decoding import network_alignments
+from acoustics.network.training import Trainer
+from acoustics.recognition.ensemble import Hearing, Member, hear
+from acoustics.recognition.model import Model
+from phonetrack.progress import tracked
+from phonetrack.workers import in_batches, in_parallel
+
+FEWEST_RECORDINGS, MOST_RECORDINGS = 20, 1000  # to adapt on; all are heard
+# Of the recordings heard as each word, the share that each round trusts. Mistakes learnt early are never undone.
+TRUSTED = (0.2, 0.35, 0.5, 0.65, 0.8)
+
+
+def hear_together(model: Model, features: Sequence[np.ndarray], columns: Sequence[int]) -> list[Hearing]:
+    """Hear recordings of one speaker, who says the words at `columns`. The model itself does not change."""
+    members = [Member(copy.deepcopy(member.network)) for member in model.general.final]
+    settings = model.settings.adapt.updated({"epochs": 1, "realign": False})
+
+    def heard(recordings: Sequence[np.ndarray]) -> list[Hearing]:
+        batch = partial(hear, members, graph=model.graph, calibration=model.general.calibration)
+        return list(in_batches(batch, recordings, "recognising"))
+
+    def retrain(job: tuple[Member, list[Utterance], np.random.Generator]) -> None:
+        member, trusted, rng = job
+        if alignments := network_alignments(member.network, trusted, model.lexicon):
+            Trainer(member.network, model.lexicon, model.settings.features, settings, rng).fit(trusted, alignments)
+
+    # A hash gives one order however the recordings were listed, and spreads the sample over the corpus.
+    order = sorted(range(len(features)), key=lambda index: zlib.crc32(features[index].tobytes()))
+    sample = [features[index] for index in order[:MOST_RECORDINGS]]
+    if len(sample) < FEWEST_RECORDINGS or len(columns) < 2:
+        return heard(features)
+    before = hearings = heard(sample)
+    rng = np.random.default_rng(model.settings.seed)
+    for share in tracked(TRUSTED, "adapting", len(TRUSTED)):
+        trusted = [
+            Utterance(Label(str(i), str(i), "new", word, i, TRAIN, 1, ""), sample[i], 0, len(sample[i]))
+            for i, word in _trusted(model, hearings, columns, share)
+        ]
+        list(in_parallel(retrain, [(member, trusted, *rng.spawn(1)) for member in members]))
+        hearings = heard(sample)
+    # Training on their own guesses makes the networks surer but proves nothing, so the usual margin is put back.
+    scale = min(np.median(_margins(before, columns)) / max(np.median(_margins(hearings, columns)), 1e-6), 1)
+    final = dict(zip(order, hearings + heard([features[index] for index in order[MOST_RECORDINGS:]]), strict=True))
+    return [final[index].scaled(float(scale)) for index in range(len(features))]
+
+
+def _margins(hearings: Sequence[Hearing], columns: Sequence[int]) -> np.ndarray:
+    return np.array([np.ptp(np.sort(hearing.scores[columns])[-2:]) for hearing in hearings])
+
+
+def _trusted(model: Model, hearings: Sequence[Hearing], columns: Sequence[int], share: float) -> list[tuple[int, str]]:
+    """For each word, the `share` of the recordings accepted as it that lead their rivals most."""
+    decisions = [model.decide(hearing, columns) for hearing in hearings]
+    by_word: dict[str, list[int]] = {}
+    for index in np.argsort(-_margins(hearings, columns), kind="stable").tolist():
+        if not decisions[index].rejected:
+            by_word.setdefault(decisions[index].nbest[0][0], []).append(index)
+    return [(index, word) for word, own in by_word.items() for index in own[: int(np.ceil(share * len(own)))]]

@@ -1,0 +1,117 @@
+"""Commands that check a corpus, and that bring one in from Kaldi or out to other tools."""
+
+import json
+import logging
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import Parameter, validators
+
+from phonetrack import progress
+from recipes.cli.options import DEFAULT_WORDS, EVERYTHING, AllowCommands, Json, Reading, Words, require_new_folder
+
+log = logging.getLogger("phonetrack")
+
+
+def check(
+    corpus: Path, /, *, as_json: Json = False, words: Words = DEFAULT_WORDS, reading: Reading = EVERYTHING
+) -> int:
+    """List every fault of a corpus with its remedy. The exit status is 1 if there are any.
+
+    Parameters
+    ----------
+    corpus
+        A UASpeech or TORGO root, a Kaldi data directory, a lhotse manifest, a table, or `speaker/word/` folders.
+    """
+    from acoustics.corpora.listing import describe_faults
+    from recipes.report.tables import corpus_note
+
+    with progress.shown():
+        checked = reading.corpus(corpus, words)
+    summary = checked.summary()
+    if as_json:
+        print(json.dumps({"usable": len(checked.cuts), **summary}, ensure_ascii=False))
+    else:
+        print(
+            *checked.notes, describe_faults(checked.faults) or "No faults.", f"Usable: {corpus_note(summary)}", sep="\n"
+        )
+    return int(bool(checked.faults) or not len(checked.cuts))
+
+
+def export(form: Literal["kaldi", "lhotse"], run: Path, /, *, out: Path, allow_commands: AllowCommands = False) -> None:
+    """Write what a run has made in another tool's form.
+
+    Parameters
+    ----------
+    form
+        `kaldi`: audio, data and dictionary directories, features, alignments and posteriors. `lhotse`: manifests.
+    run
+        The folder of a run.
+    out
+        A new folder.
+    """
+    from recipes import exports
+    from recipes.stages.run import Run
+
+    opened = Run.open(run, allow_commands=allow_commands)
+    require_new_folder(out, opened.corpus_path)
+    with progress.shown():
+        {"kaldi": exports.export_kaldi, "lhotse": exports.export_lhotse}[form](opened, out)
+    log.info("Wrote %s.", out)
+
+
+def import_kaldi(
+    corpus: Path,
+    /,
+    *,
+    trained_on: Path,
+    out: Path,
+    nbest: Path | None = None,
+    acoustic_costs: Path | None = None,
+    graph_costs: Path | None = None,
+    symbols: Path | None = None,
+    posteriors: Path | None = None,
+    table: Path | None = None,
+    frame_shift: Annotated[float, Parameter(validator=validators.Number(gte=0.01, lte=0.1))] = 0.01,
+    words: Words = DEFAULT_WORDS,
+) -> None:
+    """Make a posterior cache from a Kaldi recogniser's output, for `run --cache`.
+
+    Parameters
+    ----------
+    corpus
+        The recordings that it decoded. Only their labels are read.
+    trained_on
+        The recordings that it trained on. Their takes stay out of the cache.
+    out
+        A new folder for posteriors.h5.
+    nbest
+        The words of `nbest-to-linear`, as text.
+    acoustic_costs
+        Their acoustic costs, as text.
+    graph_costs
+        Their graph costs, if those should count.
+    symbols
+        words.txt, if the words are numbers.
+    posteriors
+        An archive of each frame's pdf posteriors or log-likelihoods.
+    table
+        The output of `show-transitions`, which says what each pdf is.
+    frame_shift
+        The seconds between two frames of the posteriors.
+    """
+    from acoustics.corpora.importers import list_corpus
+    from acoustics.kaldi.recogniser import KaldiOutput, import_recogniser
+    from acoustics.lexicon import lexicon_for
+    from phonetrack.storage import new_folder
+
+    require_new_folder(out, corpus, trained_on)
+    # No audio is read here, so listing a command does not run it.
+    listing, trained = (list_corpus(path, allow_commands=True) for path in (corpus, trained_on))
+    output = KaldiOutput(nbest, acoustic_costs, graph_costs, symbols, posteriors, table, frame_shift)
+    lexicon = lexicon_for(listing.words, words.lexicon, words.extra_words)
+    cache, notes = import_recogniser(listing, lexicon, output, trained.entries)
+    with new_folder(out) as draft:
+        cache.write(draft / "posteriors.h5")
+    print(*notes, sep="\n")
+    log.info("Train trackers with: phonetrack run commands --cache %s --out RUN", out / "posteriors.h5")

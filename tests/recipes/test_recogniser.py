@@ -1,0 +1,195 @@
+"""train, adapt, recognize, align and commands, as a user types them."""
+
+import json
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import soundfile
+import soxr
+from praatio import textgrid
+
+from acoustics.corpora.corpus import read_corpus
+from acoustics.recognition import api
+from acoustics.recognition.model import Model
+from tests.toy import QUICK, RATE, UNHEARD, WORDS, record, say, write_table
+
+STRANGER = 1.3  # formants so far from the training speakers' that the base makes mistakes
+HEADER = ("path", "speaker", "word", "take")
+
+
+def recognised(cli, *arguments):
+    status, out, err = cli("recognize", *arguments, "--json")
+    assert status == 0, err
+    return [json.loads(line) for line in out.splitlines()]
+
+
+def errors(lines):
+    return sum(line["nbest"][0]["word"] != line["id"].split("-")[1] for line in lines)
+
+
+def stranger(folder, name, words, takes, shift=STRANGER):
+    rows = record(folder, "Eve", shift, words, takes, np.random.default_rng(takes[0]))
+    return write_table(folder / f"{name}.csv", rows, HEADER)
+
+
+def test_a_moved_model_recognises_its_test_takes_and_words_it_never_heard(cli, toy, toy_model, tmp_path):
+    model = shutil.copytree(toy_model, tmp_path / "moved")
+    lines = recognised(cli, model, toy / "table.csv")
+    assert errors(lines) <= 2
+    assert set(lines[0]) == {"id", "path", "speaker", "rejected", "nbest"}
+    assert sum(each["confidence"] for each in lines[0]["nbest"]) == pytest.approx(1)
+    assert errors(recognised(cli, model, stranger(tmp_path, "unheard", UNHEARD, range(1, 9), 1.0))) <= 1
+
+
+def test_words_narrows_the_command_set(cli, toy, toy_model):
+    (line,) = recognised(cli, toy_model, toy / "1.0-yes-3.wav", "--words", "NO, yes")
+    assert [each["word"] for each in line["nbest"]] == ["yes", "no"]
+    assert "Did you mean 'lamp'?" in cli("recognize", toy_model, toy / "1.0-yes-3.wav", "--words", "lamb")[2]
+
+
+@pytest.mark.parametrize(
+    ("name", "rate", "options"),
+    [
+        ("a.wav", 8000, {}),
+        ("a.WAV", 22050, {"format": "WAV", "subtype": "PCM_24"}),
+        ("a.wav", 44100, {"subtype": "FLOAT"}),
+        ("a.wav", 48000, {"format": "WAVEX"}),
+        ("a.flac", 16000, {}),
+        ("a.ogg", 16000, {}),
+        ("a.mp3", 44100, {}),
+    ],
+)
+def test_any_ordinary_file_is_recognised_as_the_plain_one(cli, toy, toy_model, tmp_path, name, rate, options):
+    samples = soxr.resample(soundfile.read(toy / "1.0-door-3.wav")[0], RATE, rate)
+    soundfile.write(tmp_path / name, np.c_[0 * samples, samples, -samples], rate, **options)
+    (line,) = recognised(cli, toy_model, tmp_path / name)
+    assert (line["nbest"][0]["word"], line["rejected"]) == ("door", False)
+
+
+@pytest.mark.parametrize("noise", [0, 0.001])
+def test_long_silence_does_no_harm(toy_model, noise):
+    model, rng = Model.load(toy_model), np.random.default_rng(0)
+    for word, phones in WORDS.items():
+        before, after = noise * rng.normal(size=(2, 15 * RATE))
+        result = model.recognize(np.r_[before, say(phones, rng)[0], after], RATE)
+        assert (result.nbest[0][0], result.rejected) == (word, False)
+
+
+def test_silence_noise_and_other_speech_are_rejected(toy_model):
+    model, rng = Model.load(toy_model), np.random.default_rng(0)
+    time = np.arange(RATE) / RATE
+    sounds = [0 * time, time[:10], 0.2 * rng.normal(size=RATE), 0.3 * np.sin(700 * time), 1.0 * (time == 0.5)]
+    sounds += [say(phones, rng)[0] for phones in ("o i o i o i", "a e a s e a o")]
+    assert [model.recognize(sound, RATE).rejected for sound in sounds] == [True] * len(sounds)
+    assert model.recognize(say(WORDS["lamp"], rng)[0], RATE, words=["yes", "no"]).rejected
+
+
+def test_adapting_without_labels_helps_and_reads_no_label(cli, toy_model, tmp_path):
+    table = stranger(tmp_path, "all", WORDS, range(1, 5))
+    together = recognised(cli, toy_model, table)
+    assert errors(together) < errors(recognised(cli, toy_model, table, "--alone"))
+    unlabelled = write_table(tmp_path / "bare.csv", [[line["path"], "Eve"] for line in together[::-1]], HEADER[:2])
+    assert [line["nbest"] for line in recognised(cli, toy_model, unlabelled)] == [x["nbest"] for x in together[::-1]]
+
+
+def test_adapting_helps_forgets_nothing_and_goes_on_with_more_takes(cli, toy, toy_model, tmp_path):
+    test = stranger(tmp_path, "test", WORDS, (7, 8, 9))
+    words, model, counts = list(WORDS.items()), toy_model, [errors(recognised(cli, toy_model, test, "--alone"))]
+    for step, some in enumerate((words[:5], words[5:])):
+        table, out = stranger(tmp_path, "takes", dict(some), (1,)), tmp_path / f"model-{step}"
+        status, report, _ = cli("adapt", model, table, "--out", out, "--set", "adapt.epochs=8")
+        assert (status, report[:22]) == (0, "Eve: held-out accuracy")
+        model = out
+        counts.append(errors(recognised(cli, model, test)))
+    assert counts[0] > counts[1] >= counts[2]
+    assert recognised(cli, model, toy / "1.0-up-3.wav") == recognised(cli, toy_model, toy / "1.0-up-3.wav")
+
+
+def test_the_base_is_kept_when_adapting_would_harm(cli, toy_model, tmp_path):
+    table = stranger(tmp_path, "takes", WORDS, (1, 2), 1.01)
+    status, report, _ = cli("adapt", toy_model, table, "--out", tmp_path / "m", "--set", "adapt.learning_rate=1")
+    assert status == 0
+    assert "the base is kept" in report
+    assert errors(recognised(cli, tmp_path / "m", table)) == errors(recognised(cli, toy_model, table, "--alone"))
+
+
+def test_adapting_adds_words_and_phones(cli, toy_model, tmp_path):
+    new = {"moon": "u a u", "sea": "s i s i"}
+    table = stranger(tmp_path, "takes", WORDS | {"moon": new["moon"]}, (1, 2), 1.0)
+    assert "moon PHONE" in cli("adapt", toy_model, table, "--out", tmp_path / "m")[2]
+    (tmp_path / "foreign").write_text("moon M UW N")
+    assert (
+        "other phones" in cli("adapt", toy_model, table, "--out", tmp_path / "m", "--lexicon", tmp_path / "foreign")[2]
+    )
+    (tmp_path / "new").write_text("".join(f"{word} {phones}\n" for word, phones in new.items()))
+    options = ["--out", tmp_path / "m", "--lexicon", tmp_path / "new", "--set", "adapt.epochs=6"]
+    assert cli("adapt", toy_model, table, *options)[0] == 0
+    assert errors(recognised(cli, tmp_path / "m", stranger(tmp_path, "test", WORDS | new, (3,), 1.0))) == 0
+
+
+def test_align_finds_the_true_times_and_keeps_names_inside_its_folder(cli, toy_model, tmp_path):
+    samples, bounds = say(WORDS["lamp"], np.random.default_rng(0))
+    (tmp_path / "corpus").mkdir()
+    soundfile.write(tmp_path / "my take.wav", np.r_[np.zeros(2 * RATE), samples], RATE)
+    table = write_table(tmp_path / "corpus/t.csv", [("../my take.wav", "../x", "LAMP", 1)], HEADER)
+    assert cli("align", toy_model, table, "--out", tmp_path / "out")[0] == 0
+    lines = [line.split() for line in (tmp_path / "out/phones.ctm").read_text().splitlines()]
+    assert [line[4] for line in lines] == ["sil", "a", "s", "i", "sil"]
+    assert [float(line[2]) for line in lines[1:]] == pytest.approx(2 + bounds / RATE, abs=0.045)
+    (path,) = (tmp_path / "out/textgrids").rglob("*.TextGrid")
+    grid = textgrid.openTextgrid(path, includeEmptyIntervals=False)
+    assert [tuple(each) for each in grid.getTier("words").entries] == [(float(lines[1][2]), float(lines[4][2]), "lamp")]
+    assert grid.maxTimestamp == pytest.approx(2 + len(samples) / RATE)
+
+
+def test_commands_are_not_flattered_by_takes_that_the_model_learnt_by_heart(cli, toy, tmp_path):
+    rows = record(tmp_path, "Eve", 1.0, WORDS, (1, 2), np.random.default_rng(0))
+    swapped = {("up", 1): "down", ("down", 1): "up"}  # nobody could guess these labels
+    table = write_table(tmp_path / "t.csv", [(*r[:2], swapped.get(r[2:], r[2]), r[3]) for r in rows], HEADER)
+    changes = [part for change in [*QUICK[:4], "train.epochs=40", "train.augmentation=0"] for part in ("--set", change)]
+    assert cli("train", table, "--lexicon", toy / "lexicon.txt", "--out", tmp_path / "m", *changes)[0] == 0
+    heard = {line["id"]: line["nbest"][0]["word"] for line in recognised(cli, tmp_path / "m", table)}
+    assert (heard["1.0-up-1"], heard["1.0-down-1"]) == ("down", "up")
+    figures = json.loads(cli("commands", tmp_path / "m", table, "--speaker", "Eve", "--json")[1])
+    assert figures["words"]["up"]["correct"] == figures["words"]["down"]["correct"] == 0
+    assert {"said": "up", "heard": "down", "takes": 2} in figures["confusions"]
+
+
+def test_commands_prints_tables_and_json(cli, toy, toy_model):
+    arguments = ["commands", toy_model, toy / "table.csv", "--speaker", "BOB", "--best", 4, "--keep", "yes,no"]
+    assert "The best 4 words" in cli(*arguments)[1]
+    figures = json.loads(cli(*arguments, "--json")[1])
+    assert figures["overall"]["takes"] == 2 * len(WORDS)  # the test takes stay out
+    assert {"yes", "no"} < set(figures["best"])
+    assert "tea" in figures["need_takes"]
+    assert all(each["interval"][0] < 0.5 for each in figures["words"].values())
+
+
+@pytest.mark.parametrize("cepstra", [0, 24])
+def test_a_pretrained_encoder_travels_inside_the_model(cli, toy, tmp_path, cepstra):
+    import transformers
+
+    sizes = {"hidden_size": 16, "num_attention_heads": 2, "intermediate_size": 16, "conv_dim": [8] * 7}
+    config = transformers.Wav2Vec2Config(num_hidden_layers=2, num_conv_pos_embeddings=16, **sizes)
+    transformers.Wav2Vec2Model(config).save_pretrained(tmp_path / "encoder")
+    changes = [*QUICK[:4], "train.epochs=2", f"features.encoder='{tmp_path}/encoder'", "features.layer=1"]
+    options = [part for change in [*changes, f"network.cepstra={cepstra}"] for part in ("--set", change)]
+    options += ["--preset", "pretrained", "--lexicon", toy / "lexicon.txt", "--out", tmp_path / "model"]
+    assert cli("train", toy / "table.csv", *options)[0] == 0
+    before = recognised(cli, tmp_path / "model", toy / "1.0-up-3.wav")
+    shutil.rmtree(tmp_path / "encoder")
+    assert recognised(cli, (tmp_path / "model").rename(tmp_path / "moved"), toy / "1.0-up-3.wav") == before
+    assert str(tmp_path) not in (tmp_path / "moved/model.json").read_text()
+
+
+def test_the_pretrained_preset_on_real_digits(speech):
+    def takes(name, last):
+        corpus = read_corpus(speech / f"digits-{name}.csv", speech / "digits-lexicon.txt")
+        return replace(corpus, cuts=corpus.cuts.filter(lambda cut: cut.supervisions[0].take <= last).to_eager())
+
+    model = api.train(takes("train", 3), preset="pretrained")
+    cuts = takes("test", 2).cuts
+    heard = [model.recognize(cut.load_audio()[0], cut.sampling_rate).nbest[0][0] for cut in cuts]
+    assert np.mean([word != cut.supervisions[0].text for word, cut in zip(heard, cuts, strict=True)]) < 0.14
