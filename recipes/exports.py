@@ -19,7 +19,7 @@ from acoustics.kaldi.data import write_data_directory, write_dictionary
 from acoustics.kaldi.files import archive_writer, kaldi_ids
 from acoustics.kaldi.states import state_table
 from acoustics.lexicon import STATES_PER_PHONE
-from acoustics.recognition.ensemble import whole_frames
+from acoustics.recognition.hearing import whole_frames
 from acoustics.recognition.model import Model
 from phonetrack.errors import InputError
 from phonetrack.progress import tracked

@@ -34,7 +34,8 @@ def list_lhotse(paths: list[Path], *, allow_commands: bool) -> Listing:
         try:
             for cut in _cuts(path):
                 changes = {each["name"] for each in cut.get("recording", {}).get("transforms") or []} - {"Resample"}
-                if "recording" not in cut or changes or (cut.get("custom") or {}).get("rate", 1) != 1:
+                scaled = any((each.get("custom") or {}).get("rate", 1) != 1 for each in cut.get("supervisions", []))
+                if "recording" not in cut or changes or scaled:
                     left_out += 1
                 else:
                     labels = cut["supervisions"] or [{"id": cut["id"], "start": 0, "duration": cut["duration"]}]
@@ -54,15 +55,7 @@ def _cuts(path: Path) -> list[Item]:
         return items
     beside = path.with_name(path.name.replace("supervisions", "recordings"))
     recordings = {each["id"]: each for each in _items(beside)}
-    return [
-        {
-            "start": 0,
-            "recording": recordings[each["recording_id"]],
-            "supervisions": [each],
-            "custom": each.get("custom"),
-        }
-        for each in items
-    ]
+    return [{"start": 0, "recording": recordings[each["recording_id"]], "supervisions": [each]} for each in items]
 
 
 def _items(path: Path) -> list[Item]:

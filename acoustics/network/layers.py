@@ -26,7 +26,7 @@ class NetworkSettings(Settings):
     stride: int = Field(default=4, ge=1, le=8)
     context: int = Field(default=3, ge=0, le=50)
     # One block each: how many steps back and ahead it looks. All zeros give a feed-forward network.
-    reaches: tuple[int, ...] = (1, 1, 2, 3)
+    reaches: tuple[int, ...] = (1, 2, 3)
     # How much of the log prior is taken from a log posterior before the search.
     prior_weight: float = Field(default=0.3, ge=0, le=1)
 
@@ -101,6 +101,12 @@ class StateNetwork(nn.Module):
         network.states, network.log_prior = STATES_PER_PHONE * phones, spread(self.log_prior, 1).data
         network.head.weight, network.head.bias = spread(self.head.weight, stride), spread(self.head.bias, stride)
         return network
+
+    @torch.no_grad()
+    def retreat(self, earlier: "StateNetwork", share: float) -> None:
+        """Move the weights a share of the way back to an earlier network's."""
+        for own, old in zip(self.parameters(), earlier.parameters(), strict=True):
+            own.lerp_(old, share)
 
     def jitter(self, packed: Packed, strength: float, rng: np.random.Generator) -> None:
         """Add noise to the inputs in place."""

@@ -35,7 +35,7 @@ TOLERANCE = 1.1
 
 
 class TrainSettings(MixSettings):
-    epochs: int = Field(default=14, ge=1, le=10_000)
+    epochs: int = Field(default=12, ge=1, le=10_000)
     batch: int = Field(default=48, ge=1, le=4096)
     learning_rate: float = Field(default=4e-3, gt=0, le=1)
     weight_decay: float = Field(default=0.05, ge=0, le=10)

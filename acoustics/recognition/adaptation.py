@@ -12,12 +12,15 @@ from scipy.special import softmax
 from acoustics.frontend.store import Utterance
 from acoustics.network.decoding import network_alignments
 from acoustics.network.training import Trainer
-from acoustics.recognition.base import digests
-from acoustics.recognition.ensemble import Ensemble, Member
+from acoustics.recognition.ensemble import Ensemble
 from acoustics.recognition.folds import FOLDS, take_weights
+from acoustics.recognition.hearing import Member
 from acoustics.recognition.model import Model
 from phonetrack.progress import tracked
 from phonetrack.workers import in_parallel
+
+# So that words with no takes are not forgotten, weights go back toward the base's by this times those words' share.
+RETREAT = 0.45
 
 
 class Adaptation(NamedTuple):
@@ -53,7 +56,7 @@ def adapt_speakers(model: Model, utterances: Sequence[Utterance]) -> tuple[Model
 
 def _adapt(model: Model, speaker: str, utterances: list[Utterance]) -> tuple[Ensemble, Adaptation]:
     current = start = model.ensemble(speaker)
-    if current.final[0].seen <= model.general.final[0].seen | digests(utterances):
+    if current.final[0].seen <= model.general.final[0].seen | {each.label.digest for each in utterances}:
         start = model.general  # we have all that the speaker's networks learnt from, so they start afresh
     folds, flattered = start.folds_of(utterances)
 
@@ -64,7 +67,9 @@ def _adapt(model: Model, speaker: str, utterances: list[Utterance]) -> tuple[Ens
             return member
         rng = np.random.default_rng([model.settings.seed, stream, *speaker.encode()])
         Trainer(network, model.lexicon, model.settings.features, model.settings.adapt, rng).fit(takes, alignments)
-        return Member(network, member.seen | digests(takes))
+        given = len({each.label.word for each in takes}) / len(model.lexicon.words)
+        network.retreat(member.network, RETREAT * (1 - given))
+        return member.having_learnt(network, takes)
 
     jobs = [(k, start.folds[k], [u for u in utterances if folds[u.take] != k]) for k in range(FOLDS)]
     jobs += [(FOLDS + k, member, utterances) for k, member in enumerate(start.final)]
@@ -88,7 +93,7 @@ class _Judgement(NamedTuple):
 
 
 def _judged(ensemble: Ensemble, utterances: list[Utterance], model: Model) -> _Judgement:
-    hearings = ensemble.cross_fitted(utterances, model.graph)
+    hearings = ensemble.cross_fitted(utterances, model.listener)
     ensemble = ensemble.calibrated(utterances, hearings, model.lexicon)
     confidence = softmax([ensemble.calibration.scale * hearing.scores for hearing in hearings], axis=1)
     words, weights = [model.lexicon.index[each.label.word] for each in utterances], take_weights(utterances)

@@ -20,7 +20,6 @@ from acoustics.recognition import settings as presets
 from acoustics.recognition.adaptation import Adaptation, adapt_speakers
 from acoustics.recognition.base import align_folds, train_base
 from acoustics.recognition.commands import Commands, assess_commands
-from acoustics.recognition.ensemble import hear
 from acoustics.recognition.model import Model, Recognition
 from acoustics.recognition.self_training import FEWEST_RECORDINGS, hear_together
 from acoustics.recognition.settings import RecogniserSettings
@@ -109,8 +108,7 @@ def recognize_all(
             return together[entry]
         if isinstance(features := _features(entry, model.settings.features), Fault):
             return features
-        own = model.ensemble(entry.speaker)
-        return model.decide(hear(own.final, [features], model.graph, own.calibration)[0], columns)
+        return model.decide(model.hear_features(features, entry.speaker), columns)
 
     return zip(entries, in_batches(lambda batch: map(recognised, batch), entries, "recognising"), strict=True)
 

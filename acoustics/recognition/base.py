@@ -16,8 +16,9 @@ from acoustics.network.decoding import network_alignments
 from acoustics.network.examples import Example
 from acoustics.network.layers import StateNetwork
 from acoustics.network.training import Epoch, Trainer
-from acoustics.recognition.ensemble import Ensemble, Member
+from acoustics.recognition.ensemble import Ensemble
 from acoustics.recognition.folds import FOLDS, outside_folds, split_validation
+from acoustics.recognition.hearing import Member
 from acoustics.recognition.model import Model
 from acoustics.recognition.settings import RecogniserSettings
 from phonetrack.errors import InputError
@@ -63,7 +64,7 @@ def train_base(
         history = Trainer(network, lexicon, settings.features, settings.train, rng).fit(
             training, alignments[fold], validation
         )
-        final = copy.deepcopy(network)
+        member, final = Member(network).having_learnt(network, parts[fold]), copy.deepcopy(network)
         if settings.train.realign:
             paths = network_alignments(network, utterances, lexicon)
         else:
@@ -74,15 +75,11 @@ def train_base(
             "realign": False,
         }
         Trainer(final, lexicon, settings.features, settings.train.updated(changes), rng).fit(utterances, paths)
-        return Member(final, digests(utterances)), Member(network, digests(parts[fold])), history
+        return member.having_learnt(final, utterances), member, history
 
     final, folds, histories = zip(*in_parallel(train, range(FOLDS)), strict=True)
     model = Model(lexicon, settings, Ensemble(final, folds))
     return _calibrated(model, [u for u in utterances if u.label.speaker in targets]), list(histories)
-
-
-def digests(utterances: Sequence[Utterance]) -> frozenset[str]:
-    return frozenset(each.label.digest for each in utterances)
 
 
 def _new_network(
@@ -103,10 +100,10 @@ def _new_network(
 def _calibrated(model: Model, utterances: Sequence[Utterance]) -> Model:
     """Calibrate for anyone on all speakers' held-out takes, and from there for each speaker on their own."""
     originals = [each for each in utterances if each.label.rate == 1]
-    hearings = model.general.cross_fitted(originals, model.graph)
+    hearings = model.general.cross_fitted(originals, model.listener)
     general = model.general.calibrated(originals, hearings, model.lexicon)
     speakers = {}
     for speaker in sorted({each.label.speaker for each in originals}):
         own = [index for index, each in enumerate(originals) if each.label.speaker == speaker]
         speakers[speaker] = general.calibrated([originals[i] for i in own], [hearings[i] for i in own], model.lexicon)
-    return replace(model, general=general, speakers=speakers)
+    return replace(model, general=replace(general, calibration=general.calibration.for_strangers()), speakers=speakers)

@@ -6,17 +6,32 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
-REJECTED_SHARE = 0.02  # of held-out commands
 # How strongly a few takes are held to the prior, in takes.
 PRIOR_TAKES = 5
+REJECTED_SHARE = 0.05  # of held-out takes, which are scored by weaker networks than those in use
+# However well the held-out takes fit, a speaker on another day, or a stranger, may be this far off.
+LEAST_TOLERANCE, STRANGERS_TOLERANCE = 0.15, 0.22
+FAINT = 20  # unscaled nats: keeps the misfit of a recording with hardly any speech from being 0 / 0
+
+
+def misfit(score: float, background: float, silence: float) -> float:
+    """The share that a word leaves unexplained of what free phones gain over silence, from unscaled scores."""
+    return (background - score) / (background - silence + FAINT)
 
 
 class Calibration(NamedTuple):
     scale: float = 0.1  # the softmax of scaled word scores gives confidences
-    most_misfit: float = 100  # how far the best word may fall behind the free phone loop, unscaled
+    tolerance: float = STRANGERS_TOLERANCE  # the greatest misfit that is accepted
+
+    def least_score(self, background: float, silence: float) -> float:
+        """A best word must score above this, unscaled, or the recording is rejected."""
+        return max(background - self.tolerance * (background - silence + FAINT), silence)
+
+    def for_strangers(self) -> "Calibration":
+        return self._replace(tolerance=max(self.tolerance, STRANGERS_TOLERANCE))
 
     def refitted(
-        self, scores: np.ndarray, background: np.ndarray, words: np.ndarray, weights: np.ndarray
+        self, scores: np.ndarray, misfits: np.ndarray, words: np.ndarray, weights: np.ndarray
     ) -> "Calibration":
         """Fit to unscaled `scores` (rows, words) of held-out rows, whose right `words` are given.
 
@@ -30,6 +45,6 @@ class Calibration(NamedTuple):
             return -usable @ right + PRIOR_TAKES * (log_scale - np.log(self.scale)) ** 2
 
         scale = np.exp(minimize_scalar(loss, bounds=(-8, 2), method="bounded").x)
-        misfit = np.append(background - scores.max(axis=1), self.most_misfit)
-        limit = np.quantile(misfit, 1 - REJECTED_SHARE, weights=np.append(usable, 1), method="inverted_cdf")
-        return Calibration(float(scale), float(limit))
+        misfits, usable = np.append(misfits, self.tolerance), np.append(usable, 1)
+        tolerance = np.quantile(misfits, 1 - REJECTED_SHARE, weights=usable, method="inverted_cdf")
+        return Calibration(float(scale), max(float(tolerance), LEAST_TOLERANCE))

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from acoustics.frontend.store import Utterance
-from acoustics.recognition.ensemble import Hearing, hear_stored
+from acoustics.recognition.hearing import Hearing
 from acoustics.recognition.model import Model
 from phonetrack.progress import tracked
 from phonetrack.storage import Format
@@ -25,21 +25,20 @@ def hear_held_out(model: Model, utterances: Sequence[Utterance]) -> dict[Utteran
         ensemble = model.ensemble(speaker)
         seen = {u.take for u in own if u.label.digest in ensemble.final[0].seen}
         trained, new = [u for u in own if u.take in seen], [u for u in own if u.take not in seen]
-        hearings |= zip(trained, ensemble.cross_fitted(trained, model.graph, calibrated=True), strict=True)
-        hearings |= zip(new, hear_stored(ensemble.final, new, model.graph, ensemble.calibration), strict=True)
+        hearings |= zip(trained, ensemble.cross_fitted(trained, model.listener, calibrated=True), strict=True)
+        hearings |= zip(new, model.listener.hear_stored(ensemble.final, new, ensemble.calibration), strict=True)
     return hearings
 
 
 def write_hearings(path: Path, hearings: Mapping[str, Hearing]) -> None:
-    scores, background, least_score, posteriors = zip(*hearings.values(), strict=True)
+    *columns, posteriors = zip(*hearings.values(), strict=True)
     with FORMAT.create_hdf5(path) as file:
-        file["id"], file["scores"] = list(hearings), np.array(scores)
-        file["background"], file["least_score"] = background, least_score
+        file.update({"id": list(hearings), **dict(zip(Hearing._fields, map(np.array, columns), strict=False))})
         file["values"], file["offsets"] = np.vstack(posteriors), np.cumsum([0, *map(len, posteriors)])
 
 
 def read_hearings(path: Path) -> dict[str, Hearing]:
     with FORMAT.open_hdf5(path) as file:
         posteriors = np.split(file["values"][:], file["offsets"][1:-1])
-        columns = (file[name][:] for name in ("scores", "background", "least_score"))
+        columns = (file[name][:] for name in Hearing._fields[:-1])
         return dict(zip(file["id"].asstr()[:], map(Hearing, *columns, posteriors), strict=True))

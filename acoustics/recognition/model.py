@@ -10,11 +10,11 @@ import numpy as np
 from scipy.special import softmax
 
 from acoustics.frontend.encoder import load_encoder
-from acoustics.hmm.graph import WordGraph
 from acoustics.lexicon import Lexicon
 from acoustics.network.layers import StateNetwork
 from acoustics.recognition.calibration import Calibration
-from acoustics.recognition.ensemble import Ensemble, Hearing, Member, hear, whole_frames
+from acoustics.recognition.ensemble import Ensemble
+from acoustics.recognition.hearing import Hearing, Listener, Member, whole_frames
 from acoustics.recognition.settings import RecogniserSettings
 from phonetrack.errors import InputError, unknown_name
 from phonetrack.storage import Format, new_folder
@@ -38,8 +38,8 @@ class Model:
     speakers: Mapping[str, Ensemble] = field(default_factory=dict)
 
     @cached_property
-    def graph(self) -> WordGraph:
-        return WordGraph.of(self.lexicon)
+    def listener(self) -> Listener:
+        return Listener(self.lexicon)
 
     def ensemble(self, speaker: str | None) -> Ensemble:
         """A speaker's own networks and calibration, or the general ones for anyone else."""
@@ -48,9 +48,11 @@ class Model:
 
     def hear(self, samples: np.ndarray, sample_rate: int, speaker: str | None = None) -> Hearing:
         """Scores and pooled posteriors of one recording: mono samples in [-1, 1] at any rate."""
-        features = self.settings.features.of_audio(samples, sample_rate)
+        return self.hear_features(self.settings.features.of_audio(samples, sample_rate), speaker)
+
+    def hear_features(self, features: np.ndarray, speaker: str | None = None) -> Hearing:
         ensemble = self.ensemble(speaker)
-        return hear(ensemble.final, [features], self.graph, ensemble.calibration)[0]
+        return self.listener.hear(ensemble.final, [features], ensemble.calibration)[0]
 
     def recognize(
         self, samples: np.ndarray, sample_rate: int, *, speaker: str | None = None, words: Sequence[str] | None = None
@@ -67,7 +69,7 @@ class Model:
     def align(self, features: np.ndarray, word: str, speaker: str | None = None) -> np.ndarray:
         """The state of each 10 ms frame of a recording of `word`, from the features that `settings.features` gives."""
         frames = whole_frames(self.ensemble(speaker).final, features)
-        if not len(path := self.graph.align(frames.scores, self.columns([word])[0])):
+        if not len(path := self.listener.graph.align(frames.scores, self.columns([word])[0])):
             raise InputError(f"The recording is too short for '{word}'.")
         return path
 
@@ -105,6 +107,7 @@ class Model:
             # Digests of the recordings that the general networks saw, and where each network differs from those.
             "recordings": " ".join(sorted(members[0].seen)),
             "seen": [" ".join(sorted(member.seen ^ members[0].seen)) for member in members],
+            "unheard": [sorted(self.lexicon.entries.keys() - member.words) for member in members],
         }
         with new_folder(folder) as draft:
             FORMAT.write_json(draft / "model.json", description)
@@ -125,7 +128,10 @@ class Model:
         networks = [StateNetwork(settings.network, settings.features, lexicon.states) for _ in seen]
         load_modules(networks, folder / "weights.safetensors")
         everything = frozenset(description["recordings"].split())
-        members = [Member(n, frozenset(s.split()) ^ everything) for n, s in zip(networks, seen, strict=True)]
+        members = [
+            Member(network, frozenset(own.split()) ^ everything, frozenset(lexicon.words).difference(unheard))
+            for network, own, unheard in zip(networks, seen, description["unheard"], strict=True)
+        ]
         general, *speakers = (
             Ensemble(
                 tuple(members[number] for number in each["final"]),

@@ -3,6 +3,7 @@
 import copy
 import zlib
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -11,7 +12,7 @@ from acoustics.corpora.listing import TRAIN
 from acoustics.frontend.store import Label, Utterance
 from acoustics.network.decoding import network_alignments
 from acoustics.network.training import Trainer
-from acoustics.recognition.ensemble import Hearing, Member, hear
+from acoustics.recognition.hearing import Hearing, Member
 from acoustics.recognition.model import Model
 from phonetrack.progress import tracked
 from phonetrack.workers import in_batches, in_parallel
@@ -23,11 +24,11 @@ TRUSTED = (0.2, 0.35, 0.5, 0.65, 0.8)
 
 def hear_together(model: Model, features: Sequence[np.ndarray], columns: Sequence[int]) -> list[Hearing]:
     """Hear recordings of one speaker, who says the words at `columns`. The model itself does not change."""
-    members = [Member(copy.deepcopy(member.network)) for member in model.general.final]
+    members = [replace(member, network=copy.deepcopy(member.network)) for member in model.general.final]
     settings = model.settings.adapt.updated({"epochs": 1, "realign": False})
 
     def heard(recordings: Sequence[np.ndarray]) -> list[Hearing]:
-        batch = partial(hear, members, graph=model.graph, calibration=model.general.calibration)
+        batch = partial(model.listener.hear, members, calibration=model.general.calibration)
         return list(in_batches(batch, recordings, "recognising"))
 
     def retrain(job: tuple[Member, list[Utterance], np.random.Generator]) -> None:
