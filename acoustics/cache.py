@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
@@ -118,6 +119,11 @@ class Cache:
             for name, place in _PLACES.items():
                 file[place] = getattr(self, name)
             file["accuracy/correct"], file["accuracy/total"] = self.accuracy()
+
+    @cached_property
+    def signature(self) -> str:
+        """Tells this cache from one of other recordings or another recogniser."""
+        return sha256(self.scores.tobytes()).hexdigest()[:16]
 
     def posteriors(self, row: int) -> np.ndarray:
         return self.values[self.offsets[row] : self.offsets[row + 1]]

@@ -49,6 +49,11 @@ class Lexicon:
     def index(self) -> dict[str, int]:
         return {word: number for number, word in enumerate(self.entries)}
 
+    @cached_property
+    def phone_numbers(self) -> dict[str, list[int]]:
+        """Each word's first pronunciation, without its pauses, as places in `phones`."""
+        return {w: [self.phones.index(p) for p in each[0] if p != SILENCE] for w, each in self.entries.items()}
+
     @property
     def states(self) -> int:
         return STATES_PER_PHONE * len(self.phones)
@@ -91,6 +96,11 @@ def lexicon_for(words: Iterable[str], source: str | Path | None = None, extra: s
             "Keep only the words that should be recognised."
         )
     return Lexicon.of(entries, () if source else cmu_phones())
+
+
+def whole_dictionary(path: Path | None = None) -> Lexicon:
+    """Every word of a file or of CMUdict, however many."""
+    return Lexicon.of(read_pronunciations(path) if path else cmu_dictionary())
 
 
 def _pronounce(word: str, dictionary: Mapping[str, list[Pronunciation]]) -> list[Pronunciation]:

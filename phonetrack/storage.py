@@ -35,7 +35,12 @@ class Format:
 
     def write_json(self, path: Path, content: Mapping[str, Any], *, indent: int | None = 1) -> None:
         text = json.dumps(self.stamp | dict(content), indent=indent, ensure_ascii=False, allow_nan=False)
-        path.write_text(text + "\n", encoding="utf-8")
+        draft = _draft_of(path)
+        try:
+            draft.write_text(text + "\n", encoding="utf-8")
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
 
     def read_json(self, path: Path) -> dict[str, Any]:
         try:
@@ -59,6 +64,10 @@ class Format:
         return file
 
 
+def _draft_of(path: Path) -> Path:
+    return path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
+
+
 def require_unused(folder: Path) -> None:
     """Refuse an output folder that holds anything, since we never delete what we did not write."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
@@ -70,7 +79,7 @@ def new_folder(folder: Path) -> Iterator[Path]:
     """Yield a temporary folder that takes the name `folder` if the block succeeds."""
     require_unused(folder)
     folder = folder.resolve()
-    draft = folder.with_name(f".{folder.name}.{uuid.uuid4().hex[:8]}.partial")
+    draft = _draft_of(folder)
     draft.mkdir(parents=True)
     try:
         yield draft

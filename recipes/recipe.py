@@ -19,7 +19,7 @@ BUILTIN = Path(__file__).with_name("builtin")
 DEMO = "demo"  # as a corpus, the bundled one
 # The settings that name files, each with the one word that names none.
 PATHS = {"corpus": DEMO, "lexicon": LETTERS} | dict.fromkeys(
-    ["extra_words", "cache", "ontology", "alignments", "table", "encoder"], ""
+    ["extra_words", "cache", "ontology", "alignments", "table", "encoder", "phone_encoder"], ""
 )
 
 
@@ -31,6 +31,7 @@ class Recipe(RecogniserSettings):
     cache: str = ""  # a finished cache, in place of a corpus
     targets: tuple[str, ...] = ()  # speakers or groups; without any, the speakers who have test takes
     preset: str = "default"
+    published: bool = False  # show the figures of Casanueva et al. beside ours
     simulate: SimulateSettings = SimulateSettings()
     track: TrackSettings = TrackSettings()
 

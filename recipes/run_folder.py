@@ -2,9 +2,10 @@
 
 import hashlib
 import json
+import re
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ RUN = Format("run", 1)
 STAGE = Format("stage", 1)
 RECORD = "stage.json"
 DRAFTS = ".partial"
+OWN_HIDDEN = re.compile(r"\.lock|\.run\.json\.\w+\.partial")
 LIBRARIES = ("phonetrack", "lhotse", "numba", "numpy", "soundfile", "torch")
 
 
@@ -34,8 +36,10 @@ def file_digest(path: Path) -> str:
 
 
 def digests(*names: str) -> list[str]:
-    """Of the files that some settings name, if they name any."""
-    return [name and file_digest(Path(name)) for name in names]
+    """Of the files that some settings name, and of those in the folders that they name."""
+    paths = [Path(name) for name in names if name]
+    files = [each for p in paths for each in (sorted(filter(Path.is_file, p.iterdir())) if p.is_dir() else [p])]
+    return list(map(file_digest, files))
 
 
 @contextmanager
@@ -44,7 +48,9 @@ def claimed(folder: Path) -> Iterator[None]:
     marker = folder / "run.json"
     if marker.exists():
         RUN.read_json(marker)
-    elif folder.exists() and (not folder.is_dir() or {each.name for each in folder.iterdir()} - {".lock", DRAFTS}):
+    elif folder.exists() and (
+        not folder.is_dir() or any(not OWN_HIDDEN.fullmatch(each.name) for each in folder.iterdir())
+    ):
         raise InputError(f"{folder} is not empty and holds no phonetrack run. Name a new folder with --out.")
     folder.mkdir(parents=True, exist_ok=True)
     try:
@@ -59,18 +65,19 @@ def claimed(folder: Path) -> Iterator[None]:
 
 def record_run(folder: Path, stages: list[str]) -> None:
     """Note the versions in use, and the stages whose outputs belong together."""
-    (folder / DRAFTS).mkdir(exist_ok=True)
-    draft = folder / DRAFTS / "run.json"
-    RUN.write_json(draft, {"versions": {name: version(name) for name in LIBRARIES}, "stages": stages})
-    draft.replace(folder / "run.json")
-    shutil.rmtree(folder / DRAFTS)
+    RUN.write_json(folder / "run.json", {"versions": {name: version(name) for name in LIBRARIES}, "stages": stages})
+
+
+def kept_folder(out: Path) -> Path:
+    """Where a stage that writes into `out` keeps finished parts, which it finds again after an interruption."""
+    return out.with_name("kept")
 
 
 class StageFolder:
     """A stage's files count only with the record beside them, which is written last and lists them all."""
 
     def __init__(self, run: Path, name: str) -> None:
-        self.path, self._draft = run / name, run / DRAFTS / name
+        self.path, self._drafts = run / name, run / DRAFTS / name
 
     def current(self, inputs: str) -> str | None:
         """A digest of the files, if they were made from the fingerprint `inputs` and are still intact."""
@@ -88,21 +95,27 @@ class StageFolder:
     @contextmanager
     def writing(self, inputs: str) -> Iterator[Path]:
         """Yield an empty folder, whose files replace the stage's if the block succeeds. Users' own files stay."""
-        shutil.rmtree(self._draft, ignore_errors=True)
-        self._draft.mkdir(parents=True)
+        draft = self._drafts / inputs[:16] / "out"
+        for stale in [draft, *(each for each in self._drafts.glob("*") if each != draft.parent)]:
+            shutil.rmtree(stale, ignore_errors=True)
+        draft.mkdir(parents=True)
         try:
-            yield self._draft
-            made = [path.relative_to(self._draft) for path in sorted(self._draft.rglob("*")) if path.is_file()]
-            self._remove_own_files()
-            files = {}
-            for name in made:
-                (self.path / name).parent.mkdir(parents=True, exist_ok=True)
-                path = (self._draft / name).replace(self.path / name)
-                files[name.as_posix()] = path.stat().st_size, path.stat().st_mtime_ns, file_digest(path)
-            STAGE.write_json(self._draft / RECORD, {"inputs": inputs, "files": files}, indent=None)
-            (self._draft / RECORD).replace(self.path / RECORD)
+            yield draft
+            self._adopt(draft, inputs)
+            shutil.rmtree(self._drafts)
         finally:
-            shutil.rmtree(self._draft.parent, ignore_errors=True)
+            shutil.rmtree(draft, ignore_errors=True)
+        with suppress(OSError):  # another stage may have parts waiting
+            self._drafts.parent.rmdir()
+
+    def _adopt(self, draft: Path, inputs: str) -> None:
+        self._remove_own_files()
+        files = {}
+        for name in [path.relative_to(draft) for path in sorted(draft.rglob("*")) if path.is_file()]:
+            (self.path / name).parent.mkdir(parents=True, exist_ok=True)
+            path = (draft / name).replace(self.path / name)
+            files[name.as_posix()] = path.stat().st_size, path.stat().st_mtime_ns, file_digest(path)
+        STAGE.write_json(self.path / RECORD, {"inputs": inputs, "files": files}, indent=None)
 
     def _record(self) -> dict[str, Any]:
         try:

@@ -82,7 +82,7 @@ def write_toy_corpus(folder):
         "corpus": "table.csv",
         "lexicon": "lexicon.txt",
         "simulate": {"ontology": "ontology.toml", "dialogues": 60, "extra_dialogues": 12, "tuning_dialogues": 6},
-        "track": {"epochs": 2, "seeds": 1},
+        "track": {"epochs": 2, "seeds": 1, "few_seen": ["ValId"]},
     }
     (folder / "recipe.toml").write_text(tomli_w.dumps(recipe))
     return folder

@@ -26,7 +26,7 @@ def outcomes(dialogues: Sequence[Dialogue], beliefs: Sequence[np.ndarray]) -> li
     return found
 
 
-def accuracy(vocabularies: Sequence[Sequence[Outcome]]) -> dict[str, Any]:
+def accuracy(vocabularies: Sequence[Sequence[Outcome]], *, least: float = 0) -> dict[str, Any]:
     """The figures of one tracker, as fractions: `joint`, `slots`, their `mean`, and those of each speaker."""
     cells: dict[str, list[list[Outcome]]] = defaultdict(list)
     for vocabulary in vocabularies:
@@ -47,13 +47,23 @@ def accuracy(vocabularies: Sequence[Sequence[Outcome]]) -> dict[str, Any]:
     overall = replicates[drawn, rng.integers(RESAMPLES, size=drawn.shape)].mean(axis=0)
     return {
         **named(every_turn.mean(axis=0)),
-        "joint_interval": _interval(overall),
+        "joint_interval": _interval(overall, least),
         "last_turn": named(by_speaker(slice(-1, None)).mean(axis=0)),
         "speakers": {
-            speaker: named(figures) | {"joint_interval": _interval(own)}
+            speaker: named(figures) | {"joint_interval": _interval(own, least)}
             for speaker, figures, own in zip(cells, every_turn, replicates, strict=True)
         },
     }
+
+
+def gain(ours: Sequence[Sequence[Outcome]], theirs: Sequence[Sequence[Outcome]]) -> dict[str, Any]:
+    """How much more accurate one tracker is than another on the same dialogues, with a paired interval."""
+    differences = [
+        [Outcome(a.dialogue, a.right.astype(int) - b.right) for a, b in zip(*pair, strict=True)]
+        for pair in zip(ours, theirs, strict=True)
+    ]
+    figures = accuracy(differences, least=-1)
+    return {key: figures[key] for key in ("joint", "joint_interval", "mean")}
 
 
 def _resampled_takes(vocabularies: list[list[Outcome]], rng: np.random.Generator) -> np.ndarray:
@@ -75,5 +85,5 @@ def _resampled_takes(vocabularies: list[list[Outcome]], rng: np.random.Generator
     return centre + (counts - 1) @ np.array(list(influence.values()))
 
 
-def _interval(replicates: np.ndarray) -> list[float]:
-    return np.percentile(replicates, [2.5, 97.5]).clip(0, 1).tolist()
+def _interval(replicates: np.ndarray, least: float) -> list[float]:
+    return np.percentile(replicates, [2.5, 97.5]).clip(least, 1).tolist()

@@ -39,5 +39,5 @@ def write_dictionary(folder: Path, lexicon: Lexicon) -> None:
     folder.mkdir(parents=True)
     write_table(folder / "lexicon.txt", rows)
     lists = {"silence_phones": [SILENCE], "optional_silence": [SILENCE], "nonsilence_phones": lexicon.phones[1:]}
-    for name, phones in (lists | {"extra_questions": []}).items():
-        (folder / f"{name}.txt").write_text("".join(f"{phone}\n" for phone in phones), encoding="utf-8")
+    for name, listed in (lists | {"extra_questions": []}).items():
+        (folder / f"{name}.txt").write_text("".join(f"{phone}\n" for phone in listed), encoding="utf-8")

@@ -161,7 +161,7 @@ def _from_nbest(path: Path, output: KaldiOutput, lexicon: Lexicon) -> Iterator[t
         scores = lists[re.sub(r"-\d+$", "", key)]
         scores[index[word]] = np.fmax(scores[index[word]], score)
     for name, scores in lists.items():
-        phones = [lexicon.phones.index(phone) for phone in lexicon.entries[lexicon.words[np.nanargmax(scores)]][0]]
+        phones = lexicon.phone_numbers[lexicon.words[np.nanargmax(scores)]]
         yield name, _Heard(scores - np.nanmax(scores), 0, np.eye(len(lexicon.phones))[phones])
 
 

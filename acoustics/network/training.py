@@ -21,8 +21,8 @@ from acoustics.network.decoding import network_alignments
 from acoustics.network.epochs import MixSettings, Sampler
 from acoustics.network.examples import Example
 from acoustics.network.layers import Packed, StateNetwork
-from acoustics.network.muon import Muon
 from acoustics.network.word_loss import word_loss
+from phonetrack.muon import Muon
 from phonetrack.progress import tracked
 from phonetrack.tensors import use_own_cores
 from phonetrack.workers import stop_if_cancelled

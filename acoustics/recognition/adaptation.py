@@ -31,11 +31,14 @@ class Adaptation(NamedTuple):
     before: float | None  # None if no take could be held out
     after: float | None
     kept_base: bool
+    single_takes: bool = False
 
     def __str__(self) -> str:
         if self.before is None or self.after is None:
             return f"{self.speaker}: adapted on {self.takes} takes, none of which could be held out."
         verdict = " That is no better, so the base is kept." if self.kept_base else ""
+        if self.single_takes and not self.kept_base:
+            verdict = " With one take a word, that is for words with none; those given gain more."
         change = f"{self.before:.1%} before adapting on {self.takes} takes, {self.after:.1%} after"
         return f"{self.speaker}: held-out accuracy {change}.{verdict}"
 
@@ -81,15 +84,19 @@ def _adapt(model: Model, speaker: str, utterances: list[Utterance]) -> tuple[Ens
         return adapted, Adaptation(speaker, len(folds), None, None, kept_base=False)
     before, after = _judged(current, held_out, model), _judged(adapted, held_out, model)
     # A few takes measure accuracy coarsely, so the base stays only if the confidences do not disagree.
-    worse = after.accuracy <= before.accuracy and after.brier > before.brier
-    report = Adaptation(speaker, len(folds), before.accuracy, after.accuracy, kept_base=worse)
+    # With single takes, the folds are tested on words they were not given and gain far less than the whole will.
+    single = len(folds) < 1.5 * len({word for _, word, _ in folds})
+    harm, weights = after.brier - before.brier, take_weights(held_out)
+    doubt = single * 2 * harm.std() / np.sqrt(weights.sum())
+    worse = bool(after.accuracy <= before.accuracy and np.average(harm, weights=weights) > doubt)
+    report = Adaptation(speaker, len(folds), before.accuracy, after.accuracy, worse, single)
     return (before if worse else after).ensemble, report
 
 
 class _Judgement(NamedTuple):
     ensemble: Ensemble  # calibrated
     accuracy: float
-    brier: float
+    brier: np.ndarray  # of each utterance
 
 
 def _judged(ensemble: Ensemble, utterances: list[Utterance], model: Model) -> _Judgement:
@@ -99,4 +106,4 @@ def _judged(ensemble: Ensemble, utterances: list[Utterance], model: Model) -> _J
     words, weights = [model.lexicon.index[each.label.word] for each in utterances], take_weights(utterances)
     accuracy = np.average(confidence.argmax(axis=1) == words, weights=weights)
     confidence[np.arange(len(words)), words] -= 1
-    return _Judgement(ensemble, float(accuracy), float(np.average((confidence**2).sum(axis=1), weights=weights)))
+    return _Judgement(ensemble, float(accuracy), (confidence**2).sum(axis=1))

@@ -11,6 +11,10 @@ from acoustics.recognition.calibration import Calibration, misfit
 from acoustics.recognition.folds import FOLDS, Take, assign_folds, take_weights
 from acoustics.recognition.hearing import Hearing, Listener, Member
 
+# The final networks had twice the takes of those that calibrate, and may be surer: by this share with one take a
+# word, by half as much with two, and so on.
+SHARPENING = 0.4
+
 
 @dataclass(frozen=True)
 class Ensemble:
@@ -64,4 +68,6 @@ class Ensemble:
             np.array([lexicon.index[each.label.word] for each in utterances]),
             take_weights(utterances),
         )
-        return replace(self, calibration=calibration)
+        takes = {each.take for each in utterances if each.label.digest in self.final[0].seen}
+        sharpening = 1 + SHARPENING * len({take[:2] for take in takes}) / max(len(takes), 1)
+        return replace(self, calibration=calibration._replace(sharpening=sharpening))

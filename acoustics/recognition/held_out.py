@@ -26,7 +26,7 @@ def hear_held_out(model: Model, utterances: Sequence[Utterance]) -> dict[Utteran
         seen = {u.take for u in own if u.label.digest in ensemble.final[0].seen}
         trained, new = [u for u in own if u.take in seen], [u for u in own if u.take not in seen]
         hearings |= zip(trained, ensemble.cross_fitted(trained, model.listener, calibrated=True), strict=True)
-        hearings |= zip(new, model.listener.hear_stored(ensemble.final, new, ensemble.calibration), strict=True)
+        hearings |= zip(new, model.listener.hear_stored(ensemble.final, new, ensemble.calibration.final()), strict=True)
     return hearings
 
 

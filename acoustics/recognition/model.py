@@ -52,7 +52,7 @@ class Model:
 
     def hear_features(self, features: np.ndarray, speaker: str | None = None) -> Hearing:
         ensemble = self.ensemble(speaker)
-        return self.listener.hear(ensemble.final, [features], ensemble.calibration)[0]
+        return self.listener.hear(ensemble.final, [features], ensemble.calibration.final())[0]
 
     def recognize(
         self, samples: np.ndarray, sample_rate: int, *, speaker: str | None = None, words: Sequence[str] | None = None

@@ -48,7 +48,7 @@ def hear_together(model: Model, features: Sequence[np.ndarray], columns: Sequenc
             Utterance(Label(str(i), str(i), "new", word, i, TRAIN, 1, ""), sample[i], 0, len(sample[i]))
             for i, word in _trusted(model, hearings, columns, share)
         ]
-        list(in_parallel(retrain, [(member, trusted, *rng.spawn(1)) for member in members]))
+        list(in_parallel(retrain, [(member, trusted, rng.spawn(1)[0]) for member in members]))
         hearings = heard(sample)
     # Training on their own guesses makes the networks surer but proves nothing, so the usual margin is put back.
     scale = min(np.median(_margins(before, columns)) / max(np.median(_margins(hearings, columns)), 1e-6), 1)

@@ -14,7 +14,7 @@ from cyclopts import App, Parameter
 
 from phonetrack import progress
 from phonetrack.errors import InputError
-from recipes.cli import corpora, recogniser, runs
+from recipes.cli import corpora, recogniser, runs, trackers
 
 app = App(
     name="phonetrack",
@@ -23,7 +23,24 @@ app = App(
     default_parameter=Parameter(negative=()),
     result_action="return_int_as_exit_code_else_zero",
 )
-COMMANDS: tuple[Callable[..., int | None], ...] = (
+
+
+def _add(group: App, *commands: Callable[..., int | None] | App) -> App:
+    """Help lists the commands in this order."""
+    for order, command in enumerate(commands):
+        if isinstance(command, App):
+            command.sort_key = order
+            group.command(command)
+        else:
+            group.command(command, sort_key=order)
+    return group
+
+
+_tracker = App(name="tracker", help="Train, run and score state trackers.")
+_import = App(name="import", help="Bring in another toolkit's output.")
+_import.command(corpora.import_kaldi, name="kaldi")
+_add(
+    app,
     runs.run,
     corpora.check,
     recogniser.train,
@@ -31,12 +48,10 @@ COMMANDS: tuple[Callable[..., int | None], ...] = (
     recogniser.recognize,
     recogniser.align,
     recogniser.commands,
+    _add(_tracker, trackers.train, trackers.run, trackers.score, trackers.encoder),
     corpora.export,
+    _import,
 )
-for order, command in enumerate(COMMANDS):
-    app.command(command, sort_key=order)
-app.command(App(name="import", help="Bring in another toolkit's output.", sort_key=len(COMMANDS)))
-app["import"].command(corpora.import_kaldi, name="kaldi")
 
 
 class _Messages(logging.Handler):

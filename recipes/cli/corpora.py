@@ -38,25 +38,33 @@ def check(
     return int(bool(checked.faults) or not len(checked.cuts))
 
 
-def export(form: Literal["kaldi", "lhotse"], run: Path, /, *, out: Path, allow_commands: AllowCommands = False) -> None:
+def export(
+    form: Literal["kaldi", "lhotse", "dialogues", "dstc"],
+    run: Path,
+    /,
+    *,
+    out: Path,
+    allow_commands: AllowCommands = False,
+) -> None:
     """Write what a run has made in another tool's form.
 
     Parameters
     ----------
     form
         `kaldi`: audio, data and dictionary directories, features, alignments and posteriors. `lhotse`: manifests.
+        `dialogues`: a data set for training trackers. `dstc`: its dialogues in the form of DSTC2.
     run
         The folder of a run.
     out
         A new folder.
     """
-    from recipes import exports
+    from recipes.exports import EXPORTS
     from recipes.stages.run import Run
 
     opened = Run.open(run, allow_commands=allow_commands)
     require_new_folder(out, opened.corpus_path)
     with progress.shown():
-        {"kaldi": exports.export_kaldi, "lhotse": exports.export_lhotse}[form](opened, out)
+        EXPORTS[form](opened, out)
     log.info("Wrote %s.", out)
 
 

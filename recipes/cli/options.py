@@ -77,3 +77,11 @@ def require_new_folder(out: Path, *inputs: Path) -> None:
     require_unused(out)
     for each in inputs:
         require_outside(out, each)
+
+
+def require_new_file(out: Path) -> None:
+    from phonetrack.errors import InputError
+
+    if out.exists():
+        raise InputError(f"{out} exists already. Name a new file.")
+    out.parent.mkdir(parents=True, exist_ok=True)

@@ -14,8 +14,10 @@ from matplotlib.figure import Figure
 from acoustics.cache import Cache
 from recipes.report import plots, tables
 from recipes.report.results import tested_rows
+from tracking.phone_encoder import PhoneEncoder
 
 MOST_CONFUSIONS = 12
+TRACKING_TABLES = (tables.tracking_table, tables.gain_table, tables.speakers_table)
 STYLE: dict[Any, Any] = {
     "font.size": 8.5,
     "axes.titlesize": 9,
@@ -27,7 +29,7 @@ STYLE: dict[Any, Any] = {
 }
 
 
-def render_page(results: dict[str, Any], cache: Cache) -> str:
+def render_page(results: dict[str, Any], cache: Cache, encoder: PhoneEncoder | None) -> str:
     rows = tested_rows(cache)
     with matplotlib.rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
@@ -36,6 +38,12 @@ def render_page(results: dict[str, Any], cache: Cache) -> str:
             "posteriors": _embedded(plots.posteriorgrams(cache, rows)),
             "curves": _embedded(plots.training_curves(results)),
         }
+        if encoder:
+            commands = results["dialogues"]["vocabularies"][0]["commands"]
+            codes = {
+                name: dict(zip(own, encoder.codes(own, cache.lexicon), strict=True)) for name, own in commands.items()
+            }
+            pictures["codes"] = _embedded(plots.code_distances(codes))
     template = Environment(loader=PackageLoader("recipes.report", "."), autoescape=True).get_template("page.html")
     return template.render(
         results=results,
@@ -43,7 +51,8 @@ def render_page(results: dict[str, Any], cache: Cache) -> str:
         corpus_note=tables.corpus_note(results["corpus"]) if "corpus" in results else "",
         dialogue_note=tables.dialogue_note(results["dialogues"]),
         recognition=tables.recognition_table(results),
-        tracking=tables.tracking_tables(results),
+        users=tables.users_table(results) if "published_accuracy" in results else None,
+        tracking=[[make(results, key) for make in TRACKING_TABLES] for key in results["tracking"]],
         confusions=_confusions(cache, rows),
     )
 

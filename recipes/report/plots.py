@@ -6,6 +6,8 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
+from scipy.cluster.hierarchy import leaves_list, linkage
+from scipy.spatial.distance import pdist, squareform
 
 from acoustics.cache import Cache
 
@@ -50,6 +52,23 @@ def posteriorgrams(cache: Cache, rows: np.ndarray) -> Figure:
         axes.set_yticks(range(len(phones)), [cache.lexicon.phones[phone] for phone in phones])
         said, heard = (cache.lexicon.words[word] for word in (cache.word[row], cache.scores[row].argmax()))
         axes.set(title=f"{cache.speakers[cache.speaker[row]]}: “{said}”, heard as “{heard}”", xlabel="seconds")
+    return figure
+
+
+def code_distances(domains: dict[str, dict[str, np.ndarray]]) -> Figure:
+    """For each domain, the distances between its commands' codes: Figure 4 of Casanueva et al."""
+    figure = Figure((WIDTH, 0.53 * WIDTH), layout="constrained")
+    panels = figure.subplots(1, len(domains))
+    distances = {name: pdist(list(codes.values()), "cosine") for name, codes in domains.items()}
+    most = max(each.max() for each in distances.values())
+    for axes, (name, codes) in zip(panels, domains.items(), strict=True):
+        order = leaves_list(linkage(distances[name], "average", optimal_ordering=True))
+        image = axes.imshow(squareform(distances[name])[np.ix_(order, order)], vmax=most, interpolation="none")
+        words = np.array(list(codes))[order]
+        axes.set_xticks(range(len(words)), words, rotation=90, size=7)
+        axes.set_yticks(range(len(words)), words, size=7)
+        axes.set_title(f"Domain {name}")
+    figure.colorbar(image, ax=panels, label="cosine distance", pad=0.01, shrink=0.6)
     return figure
 
 

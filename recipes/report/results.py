@@ -1,6 +1,7 @@
 """Every figure of a run in one dictionary, which is `results.json`."""
 
 from collections.abc import Sequence
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from acoustics.corpora.listing import TEST
 from acoustics.corpora.uaspeech import INTELLIGIBILITY
 from acoustics.recognition.figures import accuracy_interval, calibration_error
 from phonetrack.storage import Format
+from phonetrack.text import read_toml
 from recipes import demo
 from recipes.recipe import DEMO
 from recipes.stages.run import Run
@@ -26,7 +28,7 @@ def gather_results(run: Run) -> dict[str, Any]:
         return {label: _errors(cache, rows[own == label]) for label in dict.fromkeys(labels) if label and label in own}
 
     results = {
-        "measured_on": f"the cache {Path(run.recipe.cache).parent.name}/{Path(run.recipe.cache).name}",
+        "measured_on": measured_on(run),
         "recognition": errors_by(cache.speakers, cache.speaker),
         "groups": dict(sorted(errors_by(list(cache.groups.values()), cache.speaker).items(), key=_by_intelligibility)),
         "overall": _errors(cache, rows)
@@ -34,18 +36,34 @@ def gather_results(run: Run) -> dict[str, Any]:
         "dialogues": run.summary("simulate"),
         "tracking": run.summary("track"),
     }
+    if run.recipe.published:
+        _add_published(results)
     if run.recipe.cache:
         return results
     prepared = run.summary("prepare")
     heard = ["heard" if word in prepared["heard"] else "unheard" for word in cache.lexicon.words]
     return results | {
-        "measured_on": demo.DESCRIPTION if run.recipe.corpus == DEMO else Path(run.recipe.corpus).name,
         "preset": run.recipe.preset,
         "corpus": prepared["corpus"],
         "words": errors_by(heard, cache.word),
         "adaptation": run.summary("adapt")["speakers"],
         "training": run.summary("train")["folds"],
     }
+
+
+def measured_on(run: Run) -> str:
+    if run.recipe.cache:
+        return f"the cache {'/'.join(Path(run.recipe.cache).parts[-2:])}"
+    return demo.DESCRIPTION if run.recipe.corpus == DEMO else Path(run.recipe.corpus).name
+
+
+def _add_published(results: dict[str, Any]) -> None:
+    paper = read_toml(Path(str(files("phonetrack_data") / "casanueva-2016.toml")))
+    results["published_accuracy"] = [percent / 100 for percent in paper["recognition"]]
+    for table, trackers in results["tracking"].items():
+        for name in trackers.keys() & paper["tracking"][table].keys():
+            joint, *slots, mean = (round(percent / 100, 4) for percent in paper["tracking"][table][name])
+            trackers[name]["published"] = {"joint": joint, "slots": slots, "mean": mean}
 
 
 def _by_intelligibility(item: tuple[str, Any]) -> int:

@@ -50,22 +50,82 @@ def recognition_table(results: dict[str, Any]) -> Table:
     return Table("Recognition of the test takes", header, rows)
 
 
-def tracking_tables(results: dict[str, Any]) -> list[Table]:
-    tables = []
-    for key, trackers in results["tracking"].items():
-        slots = [slot.capitalize() for slot in results["dialogues"]["vocabularies"][0]["values"]]
-        rows = [
-            [
-                name,
-                percent(figures["joint"]),
-                span(figures["joint_interval"]),
-                *map(percent, [*figures["slots"], figures["mean"], figures["last_turn"]["joint"]]),
-            ]
-            for name, figures in trackers.items()
+def users_table(results: dict[str, Any]) -> Table:
+    low, high = results["published_accuracy"]
+    rows = [
+        [
+            name,
+            percent(1 - it["errors"] / it["total"]),
+            span([1 - end for end in it["error_interval"][::-1]]),
+            span([low, high]),
         ]
-        header = ["Tracker", "Joint", "95% interval", *slots, "Mean", "Last turn"]
-        tables.append(Table(f"{TITLES[key]} (accuracy, %)", header, rows))
-    return tables
+        for name, it in results["recognition"].items()
+        if name in results["dialogues"].get("users", [name])
+    ]
+    return Table("The simulated users", ["Speaker", "Word accuracy %", "95% interval", "The paper's users"], rows)
+
+
+def slot_names(results: dict[str, Any]) -> list[str]:
+    return list(results["dialogues"]["vocabularies"][0]["values"])
+
+
+def _accuracy_header(slots: Sequence[str]) -> list[str]:
+    return ["Joint", "95% interval", *(slot.capitalize() for slot in slots), "Mean"]
+
+
+def _accuracy_cells(figures: dict[str, Any]) -> list[str]:
+    return [
+        percent(figures["joint"]),
+        span(figures["joint_interval"]),
+        *map(percent, [*figures["slots"], figures["mean"]]),
+    ]
+
+
+def score_table(figures: dict[str, Any], slots: Sequence[str]) -> Table:
+    rows = [[name, *_accuracy_cells(own)] for name, own in [*figures["speakers"].items(), ("all", figures)]]
+    return Table("Tracking accuracy, %", ["Speaker", *_accuracy_header(slots)], rows)
+
+
+def tracking_table(results: dict[str, Any], key: str) -> Table:
+    compared = "published_accuracy" in results
+    rows = []
+    for name, figures in results["tracking"][key].items():
+        paper = [percent(figures.get("published", {}).get(each)) for each in ("joint", "mean")]
+        rows.append([name, *_accuracy_cells(figures), percent(figures["last_turn"]["joint"]), *paper * compared])
+    header = [
+        "Tracker",
+        *_accuracy_header(slot_names(results)),
+        "Last turn",
+        *["Paper's joint", "Paper's mean"] * compared,
+    ]
+    return Table(f"{TITLES[key]} (accuracy, %)", header, rows)
+
+
+def gain_table(results: dict[str, Any], key: str) -> Table:
+    rows = [
+        [name, gain["over"], percent(gain["joint"]), span(gain["joint_interval"]), percent(gain["mean"])]
+        for name, figures in results["tracking"][key].items()
+        if (gain := figures.get("gain"))
+    ]
+    return Table("Gains on the same dialogues, in points", ["Tracker", "Over", "Joint", "95% interval", "Mean"], rows)
+
+
+def speakers_table(results: dict[str, Any], key: str) -> Table:
+    trackers = results["tracking"][key]
+    speakers = list(next(iter(trackers.values()))["speakers"])
+
+    def cell(own: dict[str, Any]) -> str:
+        low, high = own["joint_interval"]
+        return f"{percent(own['joint'])} ({100 * low:.0f}-{100 * high:.0f})"
+
+    rows = [[name, *(cell(figures["speakers"][each]) for each in speakers)] for name, figures in trackers.items()]
+    return Table("Joint accuracy by speaker, with 95% intervals", ["Tracker", *speakers], rows)
+
+
+def rebuilt_table(held_out: dict[str, Any]) -> Table:
+    counts = {**held_out["by_length"], "all": (held_out["exact"], held_out["total"])}
+    rows = [[length, f"{exact}/{total}", percent(exact / total)] for length, (exact, total) in counts.items() if total]
+    return Table("Held-out words rebuilt exactly", ["Phones", "Words", "%"], rows)
 
 
 def corpus_note(corpus: dict[str, Any]) -> str:

@@ -6,7 +6,7 @@ import rich.table
 from rich import box
 from rich.console import Console
 
-from recipes.report.tables import Table, corpus_note, dialogue_note, recognition_table, tracking_tables
+from recipes.report.tables import Table, corpus_note, dialogue_note, recognition_table, tracking_table, users_table
 
 
 def print_table(table: Table) -> None:
@@ -16,6 +16,8 @@ def print_table(table: Table) -> None:
     for row in table.rows:
         shown.add_row(*row)
     console = Console(markup=False, highlight=False, emoji=False)
+    if not console.is_terminal:
+        console.width = 160  # a log has no edge to wrap at
     console.print(table.title, style="bold", soft_wrap=True)
     console.print(shown)
 
@@ -23,6 +25,9 @@ def print_table(table: Table) -> None:
 def print_summary(results: dict[str, Any]) -> None:
     print(f"Measured on {results['measured_on']}.")
     print(corpus_note(results["corpus"]) + "\n" if "corpus" in results else "")
-    for table in [recognition_table(results), *tracking_tables(results)]:
-        print_table(table)
+    print_table(recognition_table(results))
+    if "published_accuracy" in results:
+        print_table(users_table(results))
+    for key in results["tracking"]:
+        print_table(tracking_table(results, key))
     print(dialogue_note(results["dialogues"]))

@@ -27,7 +27,9 @@ class Stage:
 
 _DIALOGUES = (
     Stage(dialogue.simulate, ("cache",), ("simulate", "seed"), lambda run: digests(run.recipe.simulate.ontology)),
-    Stage(dialogue.track, ("cache", "simulate"), ("track", "seed")),
+    Stage(
+        dialogue.track, ("cache", "simulate"), ("track", "seed"), lambda run: digests(run.recipe.track.phone_encoder)
+    ),
 )
 STAGES = (
     Stage(inputs.prepare, settings=("corpus", "select", "lexicon", "targets"), outside=inputs.corpus_state),
@@ -44,10 +46,12 @@ STAGES = (
     Stage(acoustic.decode, ("prepare", "features", "adapt")),
     Stage(acoustic.cache, ("prepare", "features", "decode")),
     *_DIALOGUES,
-    Stage(summary.report, ("prepare", "train", "adapt", "cache", "simulate", "track"), ("corpus", "preset")),
+    Stage(
+        summary.report, ("prepare", "train", "adapt", "cache", "simulate", "track"), ("corpus", "preset", "published")
+    ),
 )
 FROM_CACHE = (
     Stage(inputs.cache, outside=lambda run: digests(run.recipe.cache)),
     *_DIALOGUES,
-    Stage(summary.report, ("cache", "simulate", "track"), ("cache",)),
+    Stage(summary.report, ("cache", "simulate", "track"), ("cache", "published")),
 )

@@ -7,10 +7,12 @@ import numpy as np
 
 from acoustics.corpora.groups import chosen_speakers
 from phonetrack.progress import tracked
+from recipes.run_folder import kept_folder
 from recipes.stages.run import Run
+from tracking.dialogue_files import read_sets, write_set
 from tracking.experiment import run_experiment
 from tracking.ontology import TooFewWords
-from tracking.simulation.study import read_vocabulary, simulate_vocabulary, write_vocabulary
+from tracking.simulation.study import simulate_vocabulary
 
 log = logging.getLogger("phonetrack")
 
@@ -20,21 +22,22 @@ def simulate(run: Run, out: Path) -> None:
     described = []
     for number in tracked(range(1, settings.vocabularies + 1), "vocabularies", settings.vocabularies):
         try:
-            vocabulary = simulate_vocabulary(run.cache, settings, [run.recipe.seed, number])
+            vocabulary = simulate_vocabulary(run.cache, settings, run.recipe.seed, number)
         except TooFewWords as error:
             log.warning("No dialogues were simulated. %s", error)
             run.write_summary(out, vocabularies=[], skipped=str(error))
             return
-        name = f"dialogues-{number}.json"
-        write_vocabulary(out / name, vocabulary)
-        turns, replayed = np.sum([(len(each.turns), each.replayed) for each in vocabulary.test], axis=0)
+        for each in vocabulary[1:]:
+            write_set(out, each, run.cache, "../cache/posteriors.h5")
+        ontology, tests = vocabulary.test.domain.ontology, vocabulary.test.dialogues
+        turns, replayed = np.sum([(len(each.turns), each.replayed) for each in tests], axis=0)
         described.append(
             {
-                "file": name,
-                "values": {slot: len(values) for slot, values in vocabulary.a.ontology.values.items()},
-                "goals": len(vocabulary.a.ontology.goals),
-                "dialogues": len(vocabulary.test),
-                "turns": turns / len(vocabulary.test),
+                "commands": {"A": vocabulary.train.domain.commands, "B": vocabulary.test.domain.commands},
+                "values": {slot: len(values) for slot, values in ontology.values.items()},
+                "goals": len(ontology.goals),
+                "dialogues": len(tests),
+                "turns": turns / len(tests),
                 "replayed": replayed / turns,
                 "thresholds": vocabulary.policy[:2],
             }
@@ -43,6 +46,8 @@ def simulate(run: Run, out: Path) -> None:
 
 
 def track(run: Run, out: Path) -> None:
-    files = [run.folder / "simulate" / each["file"] for each in run.summary("simulate")["vocabularies"]]
-    vocabularies = [read_vocabulary(path, run.cache) for path in files]
-    run.write_summary(out, **run_experiment(vocabularies, run.recipe.track, run.recipe.seed, out) if files else {})
+    results = {}
+    if run.summary("simulate")["vocabularies"]:
+        sets = read_sets(run.folder / "simulate")
+        results = run_experiment(sets, run.recipe.track, run.recipe.seed, out, finished=kept_folder(out))
+    run.write_summary(out, **results)

@@ -33,7 +33,7 @@ def corpus_state(run: Run) -> Any:
 
 def encoder_state(run: Run) -> list[str]:
     name = run.recipe.features.encoder
-    return digests(*(str(path) for path in sorted(Path(name).glob("*")) if path.is_file())) if name else []
+    return digests(name) if Path(name).is_dir() else []  # or else it is a hub id
 
 
 def prepare(run: Run, out: Path) -> None:

@@ -18,8 +18,9 @@ from recipes.pipeline import run_recipe
 from recipes.recipe import load_recipe
 from recipes.report.results import FORMAT
 from tests.toy import RATE, TARGETS, random_cache, say
+from tracking.dialogue_files import read_sets
 from tracking.scoring import accuracy, outcomes
-from tracking.simulation.study import SimulateSettings, read_vocabulary, simulate_vocabulary
+from tracking.simulation.study import SimulateSettings, simulate_vocabulary
 from tracking.simulation.voice import Voice
 from tracking.trackers.rules import WangLemon
 
@@ -60,7 +61,9 @@ def test_cached_training_takes_are_scored_by_the_network_that_never_saw_them(toy
     for row in np.flatnonzero((cache.split == "train") & (cache.rate == 1)):
         own = model.ensemble(cache.speakers[cache.speaker[row]])
         (member,) = [each for each in own.folds if digests[cache.id[row]] not in each.seen]
-        alone = replace(model, general=replace(own, final=(member,)))
+        alone = replace(
+            model, general=replace(own, final=(member,), calibration=own.calibration._replace(sharpening=1))
+        )
         np.testing.assert_allclose(
             alone.hear(*read_audio(toy / f"{cache.id[row]}.wav")).scores, cache.scores[row], atol=2e-3
         )
@@ -75,12 +78,13 @@ def test_test_takes_reach_no_model_calibration_estimate_policy_or_training_dialo
         "adapt/model/model.json",
         "adapt/model/weights.safetensors",
         "track/unseen/ValAcc-1/weights.safetensors",
+        "track/few_seen/ValId-1/weights.safetensors",
     ):
         assert (other / name).read_bytes() == (toy_run / name).read_bytes()
     np.testing.assert_array_equal(changed.accuracy(), cache.accuracy())
-    first, second = (read_vocabulary(run / "simulate/dialogues-1.json", cache) for run in (toy_run, other))
-    assert replace(first, test=[]) == replace(second, test=[])
-    assert [each.context for each in first.test] == [each.context for each in second.test]
+    first, second = (read_sets(run / "simulate") for run in (toy_run, other))
+    assert first[:2] == second[:2]
+    assert [each.context for each in first[2].dialogues] == [each.context for each in second[2].dialogues]
 
 
 def test_a_cached_score_is_what_the_file_gets_alone(toy, toy_run):
@@ -93,38 +97,40 @@ def test_a_cached_score_is_what_the_file_gets_alone(toy, toy_run):
 
 def test_no_take_is_in_both_training_and_test_dialogues():
     cache = random_cache()
-    vocabulary = simulate_vocabulary(cache, SETTINGS, [0])
+    vocabulary = simulate_vocabulary(cache, SETTINGS)
 
     def used(dialogues):
         return {(cache.split[source.row], source.word) for each in dialogues for source in each.sources}
 
-    assert {split for split, _ in used(vocabulary.train + vocabulary.extra)} == {"train"}
-    assert {split for split, _ in used(vocabulary.test)} == {"test"}
-    assert {word for _, word in used(vocabulary.train)} & {word for _, word in used(vocabulary.test)} == {"yes", "no"}
+    assert {split for split, _ in used(vocabulary.train.dialogues + vocabulary.extra.dialogues)} == {"train"}
+    assert {split for split, _ in used(vocabulary.test.dialogues)} == {"test"}
+    assert {word for _, word in used(vocabulary.train.dialogues)} & {
+        word for _, word in used(vocabulary.test.dialogues)
+    } == {"yes", "no"}
 
 
 @pytest.mark.parametrize("oracle", [False, True])
 def test_a_training_dialogues_estimates_leave_out_its_takes_unless_they_are_an_oracle(oracle):
     cache = random_cache()
-    vocabulary = simulate_vocabulary(cache, SETTINGS.updated({"oracle_accuracy": oracle}), [0])
+    vocabulary = simulate_vocabulary(cache, SETTINGS.updated({"oracle_accuracy": oracle}))
     unmoved = []
-    for number, dialogue in enumerate(vocabulary.train[:20]):
+    for number, dialogue in enumerate(vocabulary.train.dialogues[:20]):
         sampled = [
             (cache.lexicon.words[word], take) in dialogue.takes
             for word, take in zip(cache.word, cache.take, strict=True)
         ]
         spoilt = replace(cache, scores=np.where(np.array(sampled)[:, None], -cache.scores, cache.scores))
-        rng = np.random.default_rng([0, 2, number])
-        rng.integers(len(vocabulary.a.ontology.goals))  # the goal is drawn first
-        context = Voice(spoilt, vocabulary.a, dialogue.speaker, "train", oracle=oracle).begin(rng).context
+        rng = np.random.default_rng([0, 1, 2, number])
+        rng.integers(len(vocabulary.train.domain.ontology.goals))  # the goal is drawn first
+        context = Voice(spoilt, vocabulary.train.domain, dialogue.speaker, "train", oracle=oracle).begin(rng).context
         unmoved.append(context == dialogue.context)
     assert all(unmoved) != oracle
 
 
 def test_no_take_is_replayed_while_another_remains(toy_run):
-    vocabulary = simulate_vocabulary(random_cache(takes=(4, 3), skill=1.5), SETTINGS, [0])
-    assert sum(each.replayed for each in vocabulary.test) > 0
-    for dialogues, pool in ((vocabulary.test, 3), (vocabulary.train, 2)):
+    vocabulary = simulate_vocabulary(random_cache(takes=(4, 3), skill=1.5), SETTINGS)
+    assert sum(each.replayed for each in vocabulary.test.dialogues) > 0
+    for dialogues, pool in ((vocabulary.test.dialogues, 3), (vocabulary.train.dialogues, 2)):
         for dialogue in dialogues:
             for word, uses in Counter(source.word for source in dialogue.sources).items():
                 takes = [source.take for source in dialogue.sources if source.word == word]
@@ -137,7 +143,7 @@ def test_intervals_do_not_narrow_with_copies_or_more_turns():
     right, takes = np.random.default_rng(0).random(60) < 0.7, np.arange(60)
     once = accuracy_interval(right, takes, takes % 3)
     assert accuracy_interval(np.tile(right, 7), np.tile(takes, 7), np.tile(takes % 3, 7)) == pytest.approx(once)
-    dialogues = simulate_vocabulary(random_cache(), SETTINGS, [0]).test
+    dialogues = simulate_vocabulary(random_cache(), SETTINGS).test.dialogues
     tracked = outcomes(dialogues, WangLemon().track(dialogues))
     low, high = accuracy([tracked])["joint_interval"]
     assert high - low > 0.05

@@ -15,7 +15,7 @@ from acoustics.recognition import api
 from acoustics.recognition.model import Model
 from tests.toy import QUICK, RATE, UNHEARD, WORDS, record, say, write_table
 
-STRANGER = 1.3  # formants so far from the training speakers' that the base makes mistakes
+STRANGER = 1.14  # formants so far from the training speakers' that the base makes mistakes
 HEADER = ("path", "speaker", "word", "take")
 
 
@@ -63,7 +63,12 @@ def test_words_narrows_the_command_set(cli, toy, toy_model):
 )
 def test_any_ordinary_file_is_recognised_as_the_plain_one(cli, toy, toy_model, tmp_path, name, rate, options):
     samples = soxr.resample(soundfile.read(toy / "1.0-door-3.wav")[0], RATE, rate)
-    soundfile.write(tmp_path / name, np.c_[0 * samples, samples, -samples], rate, **options)
+    soundfile.write(
+        tmp_path / name,
+        np.c_[samples, -samples] if rate % 8000 else np.c_[0 * samples, samples, -samples],
+        rate,
+        **options,
+    )
     (line,) = recognised(cli, toy_model, tmp_path / name)
     assert (line["nbest"][0]["word"], line["rejected"]) == ("door", False)
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -5,10 +7,12 @@ from acoustics.lexicon import lexicon_for
 from phonetrack.errors import InputError
 from tests.toy import random_cache
 from tracking.dialogue import Kind, Prompt
+from tracking.dialogue_files import read_sets, write_set
 from tracking.ontology import Domain, Ontology, TooFewWords, bundled_ontologies, draw_domains
 from tracking.simulation.policy import ThresholdPolicy
-from tracking.simulation.study import SimulateSettings, read_vocabulary, simulate_vocabulary, write_vocabulary
+from tracking.simulation.study import SimulateSettings, simulate_vocabulary
 from tracking.simulation.user import Expertise, reply
+from tracking.simulation.voice import shared_words
 
 HOME = Ontology(("device", "action"), (("tv", "on"), ("lamp", "off")))
 SMALL = SimulateSettings(dialogues=36, extra_dialogues=6, tuning_dialogues=6)
@@ -22,14 +26,14 @@ def test_the_bundled_ontologies_have_the_stated_sizes():
 
 @pytest.mark.parametrize(("words", "commands"), [(74, 36), (73, 19), (40, 19)])
 def test_the_largest_ontology_that_fits_is_taken(words, commands):
-    vocabulary = simulate_vocabulary(random_cache(words=words, speakers=1), SMALL, [0])
-    assert len(vocabulary.a.commands) == commands
-    assert set(vocabulary.a.words) & set(vocabulary.b.words) == {"yes", "no"}
+    vocabulary = simulate_vocabulary(random_cache(words=words, speakers=1), SMALL)
+    assert len(vocabulary.train.domain.commands) == commands
+    assert set(vocabulary.train.domain.words) & set(vocabulary.test.domain.words) == {"yes", "no"}
 
 
 def test_too_few_words_are_refused_with_the_number_needed():
     with pytest.raises(TooFewWords, match="need 38 words"):
-        simulate_vocabulary(random_cache(words=39, speakers=1), SMALL, [0])
+        simulate_vocabulary(random_cache(words=39, speakers=1), SMALL)
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -67,9 +71,20 @@ def test_users_slip_as_often_as_their_expertise_says():
 
 def test_dialogues_survive_their_file(tmp_path):
     cache = random_cache()
-    vocabulary = simulate_vocabulary(cache, SMALL, [0])
-    write_vocabulary(tmp_path / "d.json", vocabulary)
-    assert read_vocabulary(tmp_path / "d.json", cache) == vocabulary
+    vocabulary = simulate_vocabulary(cache, SMALL)
+    cache.write(tmp_path / "cache.h5")
+    for each in vocabulary[1:]:
+        write_set(tmp_path, each, cache, "cache.h5")
+    assert read_sets(tmp_path) == list(vocabulary[1:])
+    random_cache(seed=1).write(tmp_path / "cache.h5")
+    with pytest.raises(InputError, match="another cache"):
+        read_sets(tmp_path)
+
+
+def test_uaspeechs_one_uncommon_word_in_both_splits_is_no_command():
+    cache = random_cache(words=100, speakers=1)
+    once = replace(cache, take=np.where((cache.word == 7) & (cache.split == "train"), 0, cache.take))
+    assert set(shared_words(cache, ["s0"])) - set(shared_words(once, ["s0"])) == {cache.lexicon.words[7]}
 
 
 @pytest.mark.parametrize(

@@ -7,9 +7,11 @@ from acoustics.lexicon import Lexicon
 from tests.toy import random_cache
 from tracking.dialogue import Context, Dialogue, Kind, Prompt, Turn
 from tracking.ontology import Domain, Ontology
-from tracking.scoring import accuracy, outcomes
+from tracking.phone_encoder import PhoneEncoder
+from tracking.scoring import accuracy, gain, outcomes
 from tracking.simulation.study import SimulateSettings, simulate_vocabulary
-from tracking.trackers.features import Feature
+from tracking.trackers.batches import Extracted
+from tracking.trackers.features import Feature, General, Inventory, PhSeq, tracker_name
 from tracking.trackers.lstm import LstmTracker
 from tracking.trackers.lstm_training import LstmSettings, train_filters
 from tracking.trackers.rules import WangLemon
@@ -20,14 +22,15 @@ DOMAIN = Domain(HOME, ("one", "two", "red", "blue"), Lexicon.of({}))
 
 @pytest.fixture(scope="module")
 def vocabulary():
-    return simulate_vocabulary(random_cache(skill=2), SimulateSettings(dialogues=300, tuning_dialogues=12), [0])
+    return simulate_vocabulary(random_cache(skill=2), SimulateSettings(dialogues=300, tuning_dialogues=12))
 
 
 @pytest.fixture(scope="module", params=["Baseline", *Feature.known])
 def tracker(request, vocabulary):
     if request.param == "Baseline":
         return WangLemon()
-    return LstmTracker(train_filters(request.param, vocabulary.train[:40], LstmSettings(epochs=2), 0).checkpoints)
+    encoder = PhoneEncoder(vocabulary.train.domain.lexicon.phones, 20)
+    return train_filters(request.param, vocabulary.train.dialogues[:40], LstmSettings(epochs=2), 0, encoder=encoder)
 
 
 def test_wang_and_lemons_rules_on_a_worked_example():
@@ -56,20 +59,22 @@ def test_accuracy_is_over_turns_then_speakers():
 
 
 def test_turn_by_turn_and_batched_beliefs_agree(tracker, vocabulary):
-    for dialogue, batched in zip(vocabulary.test[:8], tracker.track(vocabulary.test[:8]), strict=True):
+    for dialogue, batched in zip(
+        vocabulary.test.dialogues[:8], tracker.track(vocabulary.test.dialogues[:8]), strict=True
+    ):
         update = tracker.start(dialogue.context)
         np.testing.assert_allclose([update(turn) for turn in dialogue.turns], batched, atol=1e-5)
 
 
 def test_no_belief_depends_on_a_later_turn(tracker, vocabulary):
-    whole = vocabulary.test[:8]
+    whole = vocabulary.test.dialogues[:8]
     cut = [replace(dialogue, turns=dialogue.turns[:2]) for dialogue in whole]
     for early, full in zip(tracker.track(cut), tracker.track(whole), strict=True):
         np.testing.assert_allclose(early, full[:2], atol=1e-5)
 
 
 def test_reordering_values_only_reorders_beliefs(tracker, vocabulary):
-    dialogue, domain = vocabulary.test[0], vocabulary.b
+    dialogue, domain = vocabulary.test.dialogues[0], vocabulary.test.domain
     ontology = Ontology(domain.ontology.slots, domain.ontology.goals[::-1])
     order = [domain.ontology.pairs[pair] for pair in ontology.pairs]
     assert order != sorted(order)
@@ -82,11 +87,66 @@ def test_reordering_values_only_reorders_beliefs(tracker, vocabulary):
 
 
 def test_a_trained_tracker_beats_the_rules_and_survives_saving(vocabulary, tmp_path):
-    trained = LstmTracker(train_filters("General", vocabulary.train, LstmSettings(epochs=24), 0).checkpoints)
+    trained = train_filters("General", vocabulary.train.dialogues, LstmSettings(epochs=24), 0)
     trained.save(tmp_path / "tracker")
     rules, learnt, loaded = (
-        accuracy([outcomes(vocabulary.test, each.track(vocabulary.test))])
+        accuracy([outcomes(vocabulary.test.dialogues, each.track(vocabulary.test.dialogues))])
         for each in (WangLemon(), trained, LstmTracker.load(tmp_path / "tracker"))
     )
     assert learnt["mean"] > rules["mean"]
     assert loaded == learnt
+
+
+def test_a_saved_tracker_follows_words_that_it_never_saw(tracker, vocabulary, tmp_path):
+    if isinstance(tracker, LstmTracker):
+        tracker.save(tmp_path)
+    loaded = LstmTracker.load(tmp_path) if isinstance(tracker, LstmTracker) else tracker
+    spelt = {"one": "ab", "two": "ba", "red": "abc", "blue": "cca", "yes": "ac", "no": "bc"}
+    context = Context(replace(DOMAIN, lexicon=Lexicon.of({w: [p] for w, p in spelt.items()})), (0.5,) * 4)
+    turn = Turn(Prompt(Kind.HELLO), {"two": 0.9, "no": 0.1}, np.eye(4, dtype="f4")[[2, 1]])
+    belief = loaded.start(context)(turn)
+    np.testing.assert_array_equal(belief, tracker.start(context)(turn))
+    assert belief[0] != belief[1]
+
+
+def test_phseq_weighs_each_words_phones_by_its_confidence():
+    domain = replace(DOMAIN, lexicon=Lexicon.of({"one": ["ab"], "two": [["b", "sil", "b", "a"]]}))
+    steps = PhSeq.sequence(Context(domain), Turn(Prompt(Kind.HELLO), {"one": 0.75, "two": 0.25}))
+    assert steps.tolist() == [[0, 0.75, 0.25], [0, 0, 1], [0, 0.25, 0]]
+
+
+def test_features_combine_by_name_and_a_new_one_is_one_small_class(vocabulary, monkeypatch):
+    monkeypatch.setattr(Feature, "known", dict(Feature.known))
+
+    class Doubt(Feature):
+        name, width, shared = "Doubt", 1, True
+
+        def extract(self, context, turns):
+            return np.array([[1 - max(turn.heard.values())] for turn in turns], np.float32)
+
+    assert tracker_name("valphenc, general,PHSEQ") == "PhSeq-ValPhEnc"
+    trained = train_filters("Doubt,ValAcc", vocabulary.train.dialogues[:20], LstmSettings(epochs=1), 0)
+    assert trained.members[0].linear.in_features == General.width + 2
+
+
+def test_sampled_values_stand_for_all_without_bias(vocabulary):
+    dialogue, rng = vocabulary.train.dialogues[0], np.random.default_rng(0)
+    ontology = dialogue.context.domain.ontology
+    goals = np.tile(ontology.places(dialogue.goal), (20_000, 1))
+    extracted = Extracted([General(Inventory((), ()))], [(dialogue.context, dialogue.turns)])
+    batch = extracted.sampled(np.zeros(len(goals), int), goals, 4, rng)
+    assert batch.sizes == [3, 4, 4]
+    assert (batch.values[:, [0, 3, 7]].numpy() == goals).all()
+    assert np.bincount(batch.values.flatten(), batch.log_weights.exp().flatten()) / len(goals) == pytest.approx(
+        1, abs=0.1
+    )
+
+
+def test_a_gain_is_paired(vocabulary):
+    dialogues = vocabulary.test.dialogues
+    rules = [outcomes(dialogues, WangLemon().track(dialogues))]
+    worse = [[each._replace(right=each.right & (np.arange(len(each.right)) != 2)[:, None]) for each in rules[0]]]
+    figures = gain(worse, rules)
+    assert figures["joint"] == pytest.approx(accuracy(worse)["joint"] - accuracy(rules)["joint"])
+    assert figures["joint_interval"][0] < figures["joint"] < figures["joint_interval"][1] < 0
+    assert gain(rules, rules)["joint_interval"] == [0, 0]

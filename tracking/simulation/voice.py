@@ -4,22 +4,28 @@ import numpy as np
 
 from acoustics.cache import Cache
 from tracking.dialogue import Context, Prompt, Source, Turn, n_best
-from tracking.ontology import Domain
+from tracking.ontology import NO, YES, Domain
 
 # An accuracy estimate starts from the speaker's mean, which weighs as much as this many takes.
 PRIOR_TAKES = 1
+REPEATED_SHARE = 0.98
 
 Take = list[int]  # its rows in the cache
 
 
 def shared_words(cache: Cache, speakers: list[str]) -> list[str]:
-    """The words of which each of `speakers` has both training and test takes."""
+    """The words of which each of `speakers` has both training and test takes.
+
+    If nearly all have two training takes, the rest are left out: in UASpeech that leaves the 155 repeated words.
+    """
     indices = [cache.speakers.index(speaker) for speaker in speakers]
-    return [
-        word
+    counts = {
+        word: [len(cache.takes(speaker, number, "train")) for speaker in indices]
         for number, word in enumerate(cache.lexicon.words)
         if all(cache.takes(speaker, number, split) for speaker in indices for split in ("train", "test"))
-    ]
+    }
+    repeated = [word for word, own in counts.items() if max(own) > 1]
+    return repeated if len(repeated) > REPEATED_SHARE * len(counts) and {YES, NO} <= set(repeated) else list(counts)
 
 
 class Voice:

@@ -1,20 +1,28 @@
 """The inputs of the value filters. To add one, subclass `Feature` and give it a `name`."""
 
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from acoustics.cache import shortened
-from acoustics.lexicon import Lexicon
-from phonetrack.errors import InputError, unknown_name
+from phonetrack.errors import InputError, some_of, unknown_name
 from tracking.dialogue import Context, Kind, Turn
 from tracking.ontology import NO, YES
+from tracking.phone_encoder import PhoneEncoder
 
 MOST_STEPS = 20
 ENCODING = 15
+
+
+class Inventory(NamedTuple):
+    """What is fixed when a tracker is trained. It may meet other commands later."""
+
+    phones: tuple[str, ...]
+    commands: tuple[str, ...]  # of its training dialogues
+    encoder: PhoneEncoder | None = None
 
 
 class Feature(nn.Module):
@@ -22,33 +30,46 @@ class Feature(nn.Module):
 
     known: ClassVar[dict[str, type["Feature"]]] = {}
     name: ClassVar[str]
+    shared: ClassVar[bool] = False  # is it the same for every value?
     width: int
 
     def __init_subclass__(cls) -> None:
         if "name" in vars(cls):
             Feature.known[cls.name] = cls
 
-    def __init__(self, lexicon: Lexicon) -> None:
+    def __init__(self, inventory: Inventory) -> None:
         super().__init__()
+        self.inventory = inventory
 
     def extract(self, context: Context, turns: Sequence[Turn]) -> np.ndarray:
-        """An array with a row for each turn, which depends on that turn alone."""
+        """An array (turns, values, ...), or (turns, ...) if `shared`. A turn's row depends on that turn alone."""
         raise NotImplementedError
 
     def forward(self, extracted: Tensor) -> Tensor:
-        """From stacked rows to (rows, values, width). An input that all filters share has 1 for values."""
+        """From rows of `extract` to (rows, values, width), or (rows, width) if `shared`."""
         return extracted
 
 
 def feature_names(description: str) -> list[str]:
     """The features of a tracker named like 'ValAcc-PostSeq' or 'valacc,postseq'. All have General's."""
     known = {name.lower(): name for name in Feature.known}
-    names = [General.name]
+    wanted = {General.name}
     for part in description.replace(",", "-").split("-"):
         if part.strip().lower() not in known:
             raise unknown_name("tracker feature", part, Feature.known)
-        names.append(known[part.strip().lower()])
-    return list(dict.fromkeys(names))
+        wanted.add(known[part.strip().lower()])
+    return [name for name in Feature.known if name in wanted]
+
+
+def tracker_name(description: str) -> str:
+    """The one spelling of a set of features."""
+    names = feature_names(description)
+    return "-".join(names[1:] or names)
+
+
+def each_turn(values: np.ndarray, turns: Sequence[Turn]) -> np.ndarray:
+    """For a feature that never changes within a dialogue."""
+    return np.broadcast_to(values, (len(turns), *values.shape))
 
 
 class General(Feature):
@@ -56,6 +77,7 @@ class General(Feature):
 
     name = "General"
     width = 9
+    CONFIDENCE, CONFIRMED = 0, 8  # columns
 
     def extract(self, context: Context, turns: Sequence[Turn]) -> np.ndarray:
         ontology = context.domain.ontology
@@ -83,33 +105,60 @@ class ValAcc(Feature):
     def extract(self, context: Context, turns: Sequence[Turn]) -> np.ndarray:
         if len(context.accuracy) != len(context.domain.commands):
             raise InputError("ValAcc needs an accuracy estimate for each command.")
-        return np.tile(np.array(context.accuracy, np.float32)[:, None], (len(turns), 1, 1))
+        return each_turn(np.array(context.accuracy, np.float32)[:, None], turns)
 
 
 class PhoneSequence(Feature):
     """A turn's sequence of phone vectors, encoded by a GRU that trains with the filters."""
 
+    shared = True
     width = ENCODING
 
-    def __init__(self, lexicon: Lexicon) -> None:
-        super().__init__(lexicon)
-        self.encoder = nn.GRU(len(lexicon.phones), ENCODING, batch_first=True)
+    def __init__(self, inventory: Inventory) -> None:
+        super().__init__(inventory)
+        self.encoder = nn.GRU(len(inventory.phones), ENCODING)
 
-    def sequence(self, context: Context, turn: Turn) -> np.ndarray:
-        """(steps, phones), with no row of zeros."""
+    @staticmethod
+    def sequence(context: Context, turn: Turn) -> np.ndarray:
+        """(steps, the phones of the domain's lexicon), with no row of zeros."""
         raise NotImplementedError
 
-    def extract(self, context: Context, turns: Sequence[Turn]) -> np.ndarray:
-        out = np.zeros((len(turns), MOST_STEPS, self.encoder.input_size), np.float32)
+    @classmethod
+    def padded(cls, context: Context, turns: Sequence[Turn]) -> np.ndarray:
+        """(turns, MOST_STEPS, phones), filled out with zeros."""
+        out = np.zeros((len(turns), MOST_STEPS, len(context.domain.lexicon.phones)), np.float32)
         for row, turn in zip(out, turns, strict=True):
-            steps = shortened(self.sequence(context, turn), MOST_STEPS)
+            steps = shortened(cls.sequence(context, turn), MOST_STEPS)
             row[: len(steps)] = steps
         return out
 
+    def extract(self, context: Context, turns: Sequence[Turn]) -> np.ndarray:
+        own, theirs = self.inventory.phones, context.domain.lexicon.phones
+        if own == theirs:
+            return self.padded(context, turns)
+        if unknown := [phone for phone in theirs if phone not in own]:
+            raise InputError(f"This {self.name} tracker was trained without the phones {some_of(unknown)}.")
+        return self.padded(context, turns) @ np.equal.outer(theirs, own).astype(np.float32)
+
     def forward(self, extracted: Tensor) -> Tensor:
         lengths = (extracted.sum(dim=2) > 0).sum(dim=1).clamp(min=1)
-        states, _ = self.encoder(extracted[:, : int(lengths.max())])
-        return states[torch.arange(len(states)), lengths - 1, None]
+        states, _ = self.encoder(extracted[:, : int(lengths.max())].transpose(0, 1))
+        return states[lengths - 1, torch.arange(len(lengths))]
+
+
+class PhSeq(PhoneSequence):
+    """The phones of the N-best words, one-hot, weighted by their confidences and summed position by position."""
+
+    name = "PhSeq"
+
+    @staticmethod
+    def sequence(context: Context, turn: Turn) -> np.ndarray:
+        lexicon = context.domain.lexicon
+        spelt = {word: lexicon.phone_numbers[word] for word in turn.heard}
+        steps = np.zeros((max(map(len, spelt.values()), default=0), len(lexicon.phones)), np.float32)
+        for word, numbers in spelt.items():
+            steps[np.arange(len(numbers)), numbers] += turn.heard[word]
+        return steps
 
 
 class PostSeq(PhoneSequence):
@@ -117,7 +166,42 @@ class PostSeq(PhoneSequence):
 
     name = "PostSeq"
 
-    def sequence(self, context: Context, turn: Turn) -> np.ndarray:
+    @staticmethod
+    def sequence(context: Context, turn: Turn) -> np.ndarray:
         if turn.posteriors is None:
             raise InputError("PostSeq needs the phone posteriors of every turn.")
         return turn.posteriors
+
+
+class ValPhEnc(Feature):
+    """The phone autoencoder's code for the value's command."""
+
+    name = "ValPhEnc"
+
+    def __init__(self, inventory: Inventory) -> None:
+        super().__init__(inventory)
+        assert inventory.encoder is not None
+        self.width, self._encode = inventory.encoder.size, inventory.encoder.codes
+        self._codes: dict[tuple[object, ...], np.ndarray] = {}
+
+    def extract(self, context: Context, turns: Sequence[Turn]) -> np.ndarray:
+        commands, lexicon = context.domain.commands, context.domain.lexicon
+        if (spoken := tuple(lexicon.entries[word] for word in commands)) not in self._codes:
+            self._codes[spoken] = self._encode(commands, lexicon)
+        return each_turn(self._codes[spoken], turns)
+
+
+class ValId(Feature):
+    """Which word the value's command is, one-hot. A word that training never met has no column."""
+
+    name = "ValId"
+
+    def __init__(self, inventory: Inventory) -> None:
+        super().__init__(inventory)
+        self.width, self._numbers = len(inventory.commands), {w: n for n, w in enumerate(inventory.commands)}
+
+    def extract(self, context: Context, turns: Sequence[Turn]) -> np.ndarray:
+        return each_turn(np.array([self._numbers.get(word, self.width) for word in context.domain.commands]), turns)
+
+    def forward(self, extracted: Tensor) -> Tensor:
+        return nn.functional.embedding(extracted, torch.eye(self.width + 1, self.width))

@@ -2,80 +2,55 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from acoustics.lexicon import Lexicon
+from phonetrack.errors import InputError
 from phonetrack.storage import Format, new_folder
-from phonetrack.tensors import load_modules, save_modules, use_own_cores
+from phonetrack.tensors import load_modules, save_modules, seeded, use_own_cores
 from tracking.dialogue import Context, Dialogue, Turn
-from tracking.ontology import Ontology
-from tracking.trackers.features import Feature
+from tracking.phone_encoder import PhoneEncoder
+from tracking.trackers.batches import Batch, Extracted
+from tracking.trackers.features import Feature, Inventory
 from tracking.trackers.interface import Session, Tracker
 
 FORMAT = Format("lstm-tracker", 1)
 LINEAR, HIDDEN = 20, 30
 INPUT_DROPOUT, DROPOUT = 0.2, 0.5
-DIALOGUES_AT_ONCE = 64
+DIALOGUES_AT_ONCE = 32
+ENCODER_FOLDER = "phone-encoder"
 
 Memory = tuple[Tensor, Tensor]
-
-
-class Batch(NamedTuple):
-    """Dialogues of one ontology. Their turns are rows, in the order in which `spoken` is true."""
-
-    ontology: Ontology
-    inputs: list[Tensor]  # for each feature
-    spoken: Tensor  # (turns, dialogues): false past a dialogue's end
-
-    @classmethod
-    def of(cls, ontology: Ontology, extracted: Sequence[list[np.ndarray]]) -> "Batch":
-        lengths = np.array([len(arrays[0]) for arrays in extracted])
-        spoken = np.arange(lengths.max())[:, None] < lengths
-        turn, dialogue = np.nonzero(spoken)
-        order = (np.cumsum(lengths) - lengths)[dialogue] + turn
-        inputs = [torch.from_numpy(np.concatenate(arrays)[order]) for arrays in zip(*extracted, strict=True)]
-        return cls(ontology, inputs, torch.from_numpy(spoken))
-
-    def padded(self, rows: Tensor) -> Tensor:
-        """From (rows, ...) to (turns, dialogues, ...)."""
-        if self.spoken.all():
-            return rows.unflatten(0, self.spoken.shape)
-        return rows.new_zeros(*self.spoken.shape, *rows.shape[1:]).index_put((self.spoken,), rows)
 
 
 class ValueFilters(nn.Module):
     """One filter, run for every value with that value's inputs. A softmax in each slot joins their scores."""
 
-    def __init__(self, names: Sequence[str], lexicon: Lexicon) -> None:
+    def __init__(self, names: Sequence[str], inventory: Inventory) -> None:
         super().__init__()
-        self.names, self.lexicon = list(names), lexicon
-        self.features = [Feature.known[name](lexicon) for name in names]
+        self.names, self.inventory = list(names), inventory
+        self.features = [Feature.known[name](inventory) for name in names]
         self.encoders = nn.ModuleList(self.features)
         self.linear = nn.Linear(sum(feature.width for feature in self.features), LINEAR)
         self.lstm = nn.LSTM(LINEAR, HIDDEN)
         self.score = nn.Linear(HIDDEN, 1)
 
-    def extract(self, context: Context, turns: Sequence[Turn]) -> list[np.ndarray]:
-        return [feature.extract(context, turns) for feature in self.features]
-
     def forward(
         self, batch: Batch, memory: Memory | None = None, dropout: np.random.Generator | None = None
     ) -> tuple[Tensor, Memory]:
         """Log beliefs (turns, dialogues, values), and the memory to go on from."""
-        values = len(batch.ontology.pairs)
+        values = sum(batch.sizes)
         parts = [
-            feature(rows).expand(-1, values, -1) for feature, rows in zip(self.features, batch.inputs, strict=True)
+            feature(rows)[:, None].expand(-1, values, -1) if feature.shared else feature(rows)
+            for feature, rows in zip(self.features, batch.inputs, strict=True)
         ]
         inputs = _dropped(self.linear(_dropped(torch.cat(parts, dim=2), INPUT_DROPOUT, dropout)), DROPOUT, dropout)
-        states, memory = self.lstm(batch.padded(inputs).flatten(1, 2), memory)
+        states, memory = self.lstm(inputs.view(len(batch.spoken), -1, LINEAR), memory)
         # Equation 1 squashes this score with a sigmoid, which would cap the ratio of two beliefs at e.
-        scores = self.score(_dropped(states, DROPOUT, dropout)).view(*batch.spoken.shape, values)
-        slots = [scores[..., span].log_softmax(dim=2) for span in batch.ontology.spans.values()]
-        return torch.cat(slots, dim=2), memory
+        scores = self.score(_dropped(states, DROPOUT, dropout)).view(*batch.spoken.shape, values) + batch.log_weights
+        return torch.cat([slot.log_softmax(dim=2) for slot in scores.split(batch.sizes, dim=2)], dim=2), memory
 
 
 def _dropped(values: Tensor, rate: float, rng: np.random.Generator | None) -> Tensor:
@@ -90,34 +65,42 @@ def _dropped(values: Tensor, rate: float, rng: np.random.Generator | None) -> Te
 class LstmTracker(Tracker):
     """The mean belief of several trained `ValueFilters` with the same features."""
 
-    def __init__(self, members: Sequence[ValueFilters]) -> None:
+    def __init__(self, members: Sequence[ValueFilters], validation_loss: Sequence[float]) -> None:
         self.members = list(members)
+        self.validation_loss = list(validation_loss)  # after each epoch, in nats for each slot and turn
+
+    @classmethod
+    def combined(cls, trackers: Sequence["LstmTracker"]) -> "LstmTracker":
+        losses = np.mean([each.validation_loss for each in trackers], axis=0).tolist()
+        return cls([member for each in trackers for member in each.members], losses)
 
     def save(self, folder: Path) -> None:
         first = self.members[0]
-        description = {
-            "features": first.names,
-            "members": len(self.members),
-            "phones": first.lexicon.phones,
-            "lexicon": first.lexicon.entries,
-        }
+        phones, commands, encoder = first.inventory
+        description = {"features": first.names, "members": len(self.members), "phones": phones, "commands": commands}
         with new_folder(folder) as draft:
-            FORMAT.write_json(draft / "tracker.json", description)
+            FORMAT.write_json(draft / "tracker.json", description | {"validation_loss": self.validation_loss})
             save_modules(self.members, draft / "weights.safetensors")
+            if encoder:
+                encoder.save(draft / ENCODER_FOLDER)
 
     @classmethod
     def load(cls, folder: Path) -> "LstmTracker":
         description = FORMAT.read_json(folder / "tracker.json")
-        lexicon = Lexicon.of(description["lexicon"], description["phones"])
-        members = [ValueFilters(description["features"], lexicon) for _ in range(description["members"])]
+        for name in set(description["features"]) - Feature.known.keys():
+            raise InputError(f"{folder} uses the feature '{name}'. Import the module that defines it first.")
+        encoder = PhoneEncoder.load(folder / ENCODER_FOLDER) if (folder / ENCODER_FOLDER).exists() else None
+        inventory = Inventory(tuple(description["phones"]), tuple(description["commands"]), encoder)
+        with seeded(0):  # new layers draw random numbers, which a thread that trains beside us must not lose
+            members = [ValueFilters(description["features"], inventory) for _ in range(description["members"])]
         load_modules(members, folder / "weights.safetensors")
-        return cls(members)
+        return cls(members, description["validation_loss"])
 
     def start(self, context: Context) -> Session:
         memories: list[Memory | None] = [None] * len(self.members)
 
         def update(turn: Turn) -> np.ndarray:
-            batch = Batch.of(context.domain.ontology, [self.members[0].extract(context, [turn])])
+            batch = Extracted(self.members[0].features, [(context, [turn])]).whole(np.arange(1))
             return self._beliefs(batch, memories)[0, 0]
 
         return update
@@ -128,9 +111,9 @@ class LstmTracker(Tracker):
             order = [i for i, each in enumerate(dialogues) if each.context.domain.ontology == ontology]
             order.sort(key=lambda i: len(dialogues[i].turns))
             for first in range(0, len(order), DIALOGUES_AT_ONCE):
-                chosen = order[first : first + DIALOGUES_AT_ONCE]
-                extracted = [self.members[0].extract(dialogues[i].context, dialogues[i].turns) for i in chosen]
-                found = self._beliefs(Batch.of(ontology, extracted), [None] * len(self.members))
+                chosen = {i: dialogues[i] for i in order[first : first + DIALOGUES_AT_ONCE]}
+                extracted = Extracted(self.members[0].features, [(it.context, it.turns) for it in chosen.values()])
+                found = self._beliefs(extracted.whole(np.arange(len(chosen))), [None] * len(self.members))
                 beliefs |= {i: found[: len(dialogues[i].turns), column] for column, i in enumerate(chosen)}
         return [beliefs[i] for i in range(len(dialogues))]
 

@@ -2,7 +2,6 @@
 
 import copy
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -15,75 +14,88 @@ from phonetrack.settings import Settings
 from phonetrack.tensors import seeded, use_own_cores
 from phonetrack.workers import stop_if_cancelled
 from tracking.dialogue import Dialogue
-from tracking.trackers.features import feature_names
-from tracking.trackers.lstm import Batch, ValueFilters
+from tracking.phone_encoder import PhoneEncoder
+from tracking.phone_encoder_training import encoder_for
+from tracking.trackers.batches import Batch, Extracted
+from tracking.trackers.features import Inventory, ValPhEnc, feature_names
+from tracking.trackers.lstm import DIALOGUES_AT_ONCE, LstmTracker, ValueFilters
 
 # The paper keeps the best of epochs 1-20, 21-30, 31-40, 41-50 and 51-60. These are the same shares.
 CHECKPOINT_ENDS = np.array([2, 3, 4, 5, 6]) / 6
+LONGEST_GRADIENT = 0.5
 
 
 class LstmSettings(Settings):
     epochs: int = Field(default=60, ge=1, le=10_000)
     seeds: int = Field(default=3, ge=1, le=100)
     validation: float = Field(default=0.2, gt=0, lt=1)
-    batch: int = Field(default=16, ge=1)
-    learning_rate: float = Field(default=0.3, gt=0)
+    batch: int = Field(default=32, ge=1)
+    learning_rate: float = Field(default=0.5, gt=0)
+    momentum: float = Field(default=0.9, ge=0, lt=1)
+    values: int = Field(default=4, ge=2)  # of each slot that a training step computes: the true one and a sample
 
 
-class Trained(NamedTuple):
-    checkpoints: list[ValueFilters]
-    validation_loss: list[float]  # after each epoch, in nats for each slot and turn
+def train_filters(
+    features: str,
+    dialogues: Sequence[Dialogue],
+    settings: LstmSettings,
+    seed: int,
+    *,
+    validation: Sequence[Dialogue] = (),
+    encoder: PhoneEncoder | None = None,
+) -> LstmTracker:
+    """Train from one seed, on dialogues of one ontology. `features` is a name such as 'ValAcc-PostSeq'.
 
-
-def train_filters(features: str, dialogues: Sequence[Dialogue], settings: LstmSettings, seed: int) -> Trained:
-    """Train from one seed, on dialogues of one ontology. `features` is a name such as 'ValAcc-PostSeq'."""
-    if len(dialogues) < 2:
-        raise InputError("A tracker needs at least two dialogues to train on.")
-    rng = np.random.default_rng(seed)
-    ontology = dialogues[0].context.domain.ontology
+    Without `validation` dialogues a share of `dialogues` is held out. ValPhEnc uses `encoder`, or `encoder_for`.
+    """
+    everything = [*validation, *dialogues]
+    if not dialogues or len(everything) < 2 or len({each.context.domain.ontology for each in everything}) > 1:
+        raise InputError("A tracker needs at least two dialogues to train on, all of one ontology.")
+    rng, names, domain = np.random.default_rng(seed), feature_names(features), dialogues[0].context.domain
+    commands = tuple(sorted({word for each in dialogues for word in each.context.domain.commands}))
+    encoder = (encoder or encoder_for(domain.lexicon)) if ValPhEnc.name in names else None
     with seeded(seed):
-        filters = ValueFilters(feature_names(features), dialogues[0].context.domain.lexicon)
-    extracted = [filters.extract(each.context, each.turns) for each in dialogues]
-    goals = torch.tensor([ontology.places(each.goal) for each in dialogues])
-    lengths = np.array([len(each.turns) for each in dialogues])
+        filters = ValueFilters(names, Inventory(domain.lexicon.phones, commands, encoder))
+    extracted = Extracted(filters.features, [(each.context, each.turns) for each in everything])
+    goals = np.array([domain.ontology.places(each.goal) for each in everything])
 
-    def batches(chosen: np.ndarray, size: int) -> list[tuple[Batch, Tensor]]:
+    def groups(chosen: np.ndarray, size: int) -> list[np.ndarray]:
         """Dialogues of like length go together, so that little is padded."""
-        order = chosen[np.argsort(lengths[chosen] + rng.random(len(chosen)))]
-        groups = [order[first : first + size] for first in range(0, len(order), size)]
-        return [(Batch.of(ontology, [extracted[i] for i in group]), goals[group]) for group in groups]
+        order = chosen[np.argsort(extracted.lengths[chosen] + rng.random(len(chosen)))]
+        return np.array_split(order, -(-len(order) // size))
 
-    held_out, training = np.split(
-        rng.permutation(len(dialogues)), [np.clip(round(settings.validation * len(dialogues)), 1, len(dialogues) - 1)]
-    )
-    validation = batches(held_out, 64)
+    share = np.clip(round(settings.validation * len(dialogues)), 1, len(dialogues) - 1)
+    order = np.arange(len(everything)) if validation else rng.permutation(len(everything))
+    held_out, training = np.split(order, [len(validation) or share])
+    checks = [(extracted.whole(group), goals[group]) for group in groups(held_out, DIALOGUES_AT_ONCE)]
     # Dividing by the mean size of a batch, not its own, gives every turn the same weight.
-    usual_size = settings.batch * lengths.mean() * len(ontology.slots)
-    optimiser = torch.optim.SGD(filters.parameters(), settings.learning_rate, momentum=0.9, fused=True)
+    usual_size = min(settings.batch, len(training)) * extracted.lengths.mean() * goals.shape[1]
+    optimiser = torch.optim.SGD(filters.parameters(), settings.learning_rate, settings.momentum, fused=True)
     best: dict[int, tuple[float, ValueFilters]] = {}
     losses = []
     use_own_cores()
     for epoch in tracked(range(settings.epochs), features, settings.epochs):
-        stop_if_cancelled()
-        steps = batches(training, settings.batch)
-        for index in rng.permutation(len(steps)):
-            batch, wanted = steps[index]
+        steps = groups(training, settings.batch)
+        for group in (steps[index] for index in rng.permutation(len(steps))):
+            stop_if_cancelled()
             optimiser.zero_grad()
-            (summed_loss(filters, batch, wanted, rng) / usual_size).backward()
-            torch.nn.utils.clip_grad_norm_(filters.parameters(), 0.5, foreach=True)
+            batch = extracted.sampled(group, goals[group], settings.values, rng)
+            (summed_loss(filters, batch, goals[group], rng) / usual_size).backward()
+            torch.nn.utils.clip_grad_norm_(filters.parameters(), LONGEST_GRADIENT, foreach=True)
             optimiser.step()
         with torch.no_grad():
-            total = sum(summed_loss(filters, *step).item() for step in validation)
-        losses.append(total / float(lengths[held_out].sum() * len(ontology.slots)))
+            total = sum(summed_loss(filters, *check).item() for check in checks)
+        losses.append(total / float(extracted.lengths[held_out].sum() * goals.shape[1]))
         interval = int(np.searchsorted(CHECKPOINT_ENDS * settings.epochs, epoch + 0.5))
         if interval not in best or losses[-1] < best[interval][0]:
             best[interval] = losses[-1], copy.deepcopy(filters)
-    return Trained([checkpoint for _, checkpoint in best.values()], losses)
+    return LstmTracker([checkpoint for _, checkpoint in best.values()], losses)
 
 
 def summed_loss(
-    filters: ValueFilters, batch: Batch, goals: Tensor, dropout: np.random.Generator | None = None
+    filters: ValueFilters, batch: Batch, goals: np.ndarray, dropout: np.random.Generator | None = None
 ) -> Tensor:
     """Cross-entropy of the goals' places (dialogues, slots), summed over slots and turns."""
     log_beliefs, _ = filters(batch, dropout=dropout)
-    return -(log_beliefs.gather(2, goals.expand(len(log_beliefs), -1, -1)).sum(dim=2) * batch.spoken).sum()
+    right = (batch.values[..., None] == torch.from_numpy(goals)[:, None]).any(dim=2)
+    return -(log_beliefs * (right & batch.spoken[..., None])).sum()

@@ -13,8 +13,8 @@ from acoustics.network.augment import augmented
 from acoustics.network.decoding import frame_outputs
 from acoustics.network.examples import Example, Splicer
 from acoustics.network.layers import NetworkSettings, StateNetwork
-from acoustics.network.muon import Muon
 from acoustics.network.word_loss import word_loss
+from phonetrack.muon import Muon
 
 
 @pytest.mark.parametrize(

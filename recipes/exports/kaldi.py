@@ -1,30 +1,22 @@
-"""A run's corpus and results in the forms that Kaldi and lhotse read."""
+"""A run's corpus, features, alignments and posteriors for Kaldi."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
-import soundfile
-from lhotse import AudioSource, CutSet, MonoCut, Recording, RecordingSet, SupervisionSet
-from lhotse.utils import fastcopy
 
-from acoustics.audio import resampled
-from acoustics.corpora.listing import TRAIN
-from acoustics.frontend.extract import AS_SPOKEN, PerturbSettings, cut_samples
 from acoustics.frontend.store import Utterance
-from acoustics.frontend.tempo import scaled_id, time_scale
-from acoustics.hmm.alignments import path_of, read_alignments
+from acoustics.hmm.alignments import Alignments, path_of, read_alignments
 from acoustics.kaldi.data import write_data_directory, write_dictionary
-from acoustics.kaldi.files import archive_writer, kaldi_ids
+from acoustics.kaldi.files import archive_writer
 from acoustics.kaldi.states import state_table
 from acoustics.lexicon import STATES_PER_PHONE
 from acoustics.recognition.hearing import whole_frames
 from acoustics.recognition.model import Model
-from phonetrack.errors import InputError
 from phonetrack.progress import tracked
 from phonetrack.storage import new_folder
-from phonetrack.workers import in_batches
+from recipes.exports.audio import write_audio
 from recipes.stages.run import Run
 
 
@@ -32,7 +24,7 @@ def export_kaldi(run: Run, out: Path) -> None:
     """Write to a new folder all that the run has made so far. docs/kaldi.md lists the files."""
     out = out.resolve()
     with new_folder(out) as draft:
-        written = list(_write_audio(run, draft, originals=True))
+        written = list(write_audio(run, draft, originals=True))
         names = {cut.id: Path(cut.recording.sources[0].source).stem for cut in written}
         write_dictionary(draft / "data/local/dict", run.lexicon)
         for split in sorted({cut.supervisions[0].split for cut in written}):
@@ -49,53 +41,9 @@ def export_kaldi(run: Run, out: Path) -> None:
         (draft / "phones.txt").write_text("".join(f"{p} {i}\n" for i, p in enumerate(run.lexicon.phones)), "utf-8")
 
 
-def export_lhotse(run: Run, out: Path) -> None:
-    """Write manifests to a new folder. Time-scaled copies of training takes become audio files of their own."""
-    out = out.resolve()
-    with new_folder(out) as draft:
-        copies = list(_write_audio(run, draft, originals=False))
-        for cut in copies:
-            cut.recording.sources[0].source = str(out / cut.recording.sources[0].source)
-        cuts = [*run.cuts, *copies]
-        CutSet(cuts).to_file(draft / "cuts.jsonl.gz")
-        RecordingSet.from_recordings(cut.recording for cut in cuts).to_file(draft / "recordings.jsonl.gz")
-        labels = (cut.supervisions[0].with_offset(cut.start) for cut in cuts)
-        SupervisionSet.from_segments(labels).to_file(draft / "supervisions.jsonl.gz")
-
-
-def _write_audio(run: Run, folder: Path, *, originals: bool) -> Iterator[MonoCut]:
-    """Write 16-bit WAV files of the time-scaled training takes, and yield their cuts with paths below `folder`."""
-    if not all(cut.has_recording for cut in run.cuts):
-        raise InputError("This run was made from Kaldi's features, so it has no audio to export.")
-    perturb = PerturbSettings(**run.summary("perturb")) if run.has("perturb") else AS_SPOKEN
-    rate = (
-        run.summary("features")["sample_rate"]
-        if run.has("features")
-        else run.recipe.features.resolved(run.cuts).sample_rate
-    )
-    names = kaldi_ids({cut.id: cut.supervisions[0].speaker for cut in run.cuts})
-    (folder / "audio").mkdir()
-
-    def copies(cut: MonoCut) -> Iterator[MonoCut]:
-        said, samples = cut.supervisions[0], resampled(cut_samples(cut), cut.sampling_rate, rate)
-        for speed in perturb.rates:
-            if not (originals if speed == 1 else said.split == TRAIN):
-                continue
-            scaled, name = time_scale(samples, rate, speed, perturb.method), scaled_id(cut.id, speed)
-            path, seconds = f"audio/{scaled_id(names[cut.id][0], speed)}.wav", len(scaled) / rate
-            soundfile.write(folder / path, (32768 * scaled).round().clip(-32768, 32767).astype(np.int16), rate)
-            custom = said.custom | {"rate": speed}
-            label = fastcopy(said, id=name, recording_id=name, duration=seconds, channel=0, custom=custom)
-            recording = Recording(name, [AudioSource("file", [0], path)], rate, len(scaled), seconds)
-            yield MonoCut(name, 0, seconds, 0, [label], recording=recording)
-
-    for written in in_batches(lambda some: [list(copies(cut)) for cut in some], list(run.cuts), "writing audio"):
-        yield from written
-
-
 def _write_archives(run: Run, utterances: Sequence[Utterance], names: dict[str, str], draft: Path, out: Path) -> None:
     split = utterances[0].label.split
-    alignments = {}
+    alignments: Alignments = {}
     for path in sorted(run.folder.glob("align/*.h5")) if run.has("align") else []:
         alignments |= read_alignments(path)
     stage = next((name for name in ("adapt", "train") if run.has(name)), None)

@@ -1,0 +1,43 @@
+"""Tracking tables for other documents: CSV and LaTeX."""
+
+import csv
+import io
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from recipes.report.tables import Table
+
+_LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+_LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "*": "{*}"}
+
+
+def table_csv(trackers: Mapping[str, Any], slots: Sequence[str]) -> str:
+    """Fractions for each tracker: a row with no speaker for the average, and a row for each speaker."""
+    published = any("published" in figures for figures in trackers.values())
+    columns = ["joint", "joint_low", "joint_high", *slots, "mean"]
+    rows: list[list[Any]] = [["tracker", "speaker", *columns, *["published_joint", "published_mean"] * published]]
+    for name, overall in trackers.items():
+        for speaker, it in {"": overall, **overall["speakers"]}.items():
+            paper = [it.get("published", {}).get(key, "") for key in ("joint", "mean")] * published
+            rows.append([name, speaker, it["joint"], *it["joint_interval"], *it["slots"], it["mean"], *paper])
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(map(_cell, row) for row in rows)
+    return text.getvalue()
+
+
+def _cell(value: Any) -> str:
+    """A spreadsheet would take a name such as =1+1 for a formula."""
+    return re.sub(r"^(?=[=+\-@\t\r])", "'", value) if isinstance(value, str) else f"{value:.6f}"
+
+
+def table_latex(table: Table) -> str:
+    """A table that needs the booktabs package."""
+    header, *rows = (" & ".join(map(_escaped, row)) + r" \\" for row in (table.header, *table.rows))
+    lines = [r"\begin{table*}", r"\centering", rf"\begin{{tabular}}{{l{'r' * (len(table.header) - 1)}}}"]
+    lines += [r"\toprule", header, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}"]
+    return "\n".join([*lines, rf"\caption{{{_escaped(table.title)}}}", r"\end{table*}", ""])
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"[\\~^<>|[*&%$#_{}]", lambda found: _LATEX.get(found[0], "\\" + found[0]), text)
