@@ -88,17 +88,17 @@ class StateNetwork(nn.Module):
         counts = np.maximum(counts, np.median(counts[counts > 0]) / 10)
         self.log_prior[:] = torch.tensor(np.log(counts / counts.sum()))
 
-    def with_phones(self, places: Sequence[int], phones: int) -> "StateNetwork":
-        """A copy with `phones` phones, its own at `places`. Each new one starts as the mean of the spoken ones."""
+    def with_phones(self, mixtures: np.ndarray) -> "StateNetwork":
+        """A copy with other phones, each a row of `mixtures` (new phones, own phones)."""
 
         def spread(values: Tensor, steps: int) -> nn.Parameter:
             old = values.detach().unflatten(0, (steps, -1, STATES_PER_PHONE))
-            new = old[:, 1:].mean(dim=1, keepdim=True).repeat_interleave(phones, dim=1)
-            new[:, places] = old
-            return nn.Parameter(new.flatten(0, 2))
+            return nn.Parameter(
+                torch.einsum("no,to...->tn...", torch.tensor(mixtures).float(), old).flatten(0, 2).contiguous()
+            )
 
         network, stride = copy.deepcopy(self), self.settings.stride
-        network.states, network.log_prior = STATES_PER_PHONE * phones, spread(self.log_prior, 1).data
+        network.states, network.log_prior = STATES_PER_PHONE * len(mixtures), spread(self.log_prior, 1).data
         network.head.weight, network.head.bias = spread(self.head.weight, stride), spread(self.head.bias, stride)
         return network
 

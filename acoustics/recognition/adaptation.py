@@ -39,6 +39,8 @@ class Adaptation(NamedTuple):
         verdict = " That is no better, so the base is kept." if self.kept_base else ""
         if self.single_takes and not self.kept_base:
             verdict = " With one take a word, that is for words with none; those given gain more."
+        elif self.after < self.before and not self.kept_base:
+            verdict = " Judged by the confidences that is within chance, so it is adapted."
         change = f"{self.before:.1%} before adapting on {self.takes} takes, {self.after:.1%} after"
         return f"{self.speaker}: held-out accuracy {change}.{verdict}"
 
@@ -86,8 +88,10 @@ def _adapt(model: Model, speaker: str, utterances: list[Utterance]) -> tuple[Ens
     # A few takes measure accuracy coarsely, so the base stays only if the confidences do not disagree.
     # With single takes, the folds are tested on words they were not given and gain far less than the whole will.
     single = len(folds) < 1.5 * len({word for _, word, _ in folds})
+    # Keeping the base would also give up the words that it never heard. In both cases, harm must be beyond chance.
+    novel = any(word not in current.final[0].words for _, word, _ in folds)
     harm, weights = after.brier - before.brier, take_weights(held_out)
-    doubt = single * 2 * harm.std() / np.sqrt(weights.sum())
+    doubt = (single or novel) * 2 * harm.std() / np.sqrt(weights.sum())
     worse = bool(after.accuracy <= before.accuracy and np.average(harm, weights=weights) > doubt)
     report = Adaptation(speaker, len(folds), before.accuracy, after.accuracy, worse, single)
     return (before if worse else after).ensemble, report

@@ -47,9 +47,9 @@ def adapt(model: Model, corpus: Corpus, *, changes: Mapping[str, Any] | None = N
     """A new model, retrained for each speaker on their training takes. It knows the corpus's words too."""
     for name in sorted((changes or {}).keys() - {"adapt", "perturb", "seed"}):
         raise InputError(f"Adapting cannot change '{name}'. It takes the settings adapt.*, perturb.* and seed.")
-    model = replace(with_lexicon(model, corpus.lexicon), settings=model.settings.updated(changes or {}))
+    model = replace(model, settings=model.settings.updated(changes or {}))
     with _stored_features(_training_cuts(corpus), model.settings.features, model.settings.perturb) as utterances:
-        return adapt_speakers(model, utterances)
+        return adapt_speakers(with_lexicon(model, corpus.lexicon, utterances), utterances)
 
 
 def align(model: Model, corpus: Corpus) -> Iterator[Times]:

@@ -14,7 +14,7 @@ from acoustics.lexicon import Lexicon
 from acoustics.network.layers import StateNetwork
 from acoustics.recognition.calibration import Calibration
 from acoustics.recognition.ensemble import Ensemble
-from acoustics.recognition.hearing import Hearing, Listener, Member, whole_frames
+from acoustics.recognition.hearing import Hearing, Listener, Member
 from acoustics.recognition.settings import RecogniserSettings
 from phonetrack.errors import InputError, unknown_name
 from phonetrack.storage import Format, new_folder
@@ -65,13 +65,6 @@ class Model:
         confidence, names = softmax(scores), self.lexicon.words
         nbest = [(names[columns[i]], float(confidence[i])) for i in np.argsort(-scores, kind="stable")]
         return Recognition(nbest, bool(scores.max() <= hearing.least_score))
-
-    def align(self, features: np.ndarray, word: str, speaker: str | None = None) -> np.ndarray:
-        """The state of each 10 ms frame of a recording of `word`, from the features that `settings.features` gives."""
-        frames = whole_frames(self.ensemble(speaker).final, features)
-        if not len(path := self.listener.graph.align(frames.scores, self.columns([word])[0])):
-            raise InputError(f"The recording is too short for '{word}'.")
-        return path
 
     def columns(self, words: Sequence[str] | None) -> list[int]:
         """Where the scores of `words` lie."""

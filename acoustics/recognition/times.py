@@ -9,14 +9,21 @@ from urllib.parse import quote
 
 import numpy as np
 from lhotse import MonoCut
+from scipy.spatial.distance import cdist
 
 from acoustics.frontend.extract import AS_SPOKEN, cut_features
 from acoustics.frontend.filterbank import FRAME_SECONDS
+from acoustics.frontend.speech import speech_region
 from acoustics.hmm.alignments import phone_bounds
 from acoustics.lexicon import STATES_PER_PHONE
 from acoustics.pronunciations import SILENCE
+from acoustics.recognition.hearing import whole_frames
 from acoustics.recognition.model import Model
+from phonetrack.errors import InputError
 from phonetrack.storage import new_folder
+
+REFINEMENTS = 4
+SOUND_WEIGHT = 8  # nats for a frame as far from its phone's mean sound as frames usually are
 
 
 class Span(NamedTuple):
@@ -31,10 +38,36 @@ class Times(NamedTuple):
     phones: list[Span]  # from start to end, silences included
 
 
+def word_path(model: Model, features: np.ndarray, word: str, speaker: str | None = None) -> np.ndarray:
+    """The state of each 10 ms frame of a recording of `word`, from the features that `model.settings.features` gives.
+
+    A network that sees far ahead is free to place a phone some frames early or late. So the path is found again
+    with each frame also drawn toward the phone whose mean spectrum, in this very recording, it is nearest to.
+    """
+    scores = whole_frames(model.ensemble(speaker).final, features).scores
+    graph, (column,), bins = model.listener.graph, model.columns([word]), model.settings.features.bins
+    if not len(path := graph.align(scores, column)):
+        raise InputError(f"The recording is too short for '{word}'.")
+    region, first = speech_region(features, bins)
+    sound, inside = region[:, : bins or None], slice(first, first + len(region))
+    for _ in range(REFINEMENTS):
+        phones = path[inside] // STATES_PER_PHONE
+        means = [
+            sound[phones == p].mean(axis=0) if p in phones else sound.mean(axis=0)
+            for p in range(len(model.lexicon.phones))
+        ]
+        distances = cdist(sound, means, "sqeuclidean")
+        distances /= distances[np.arange(len(sound)), phones].mean() + 1e-6
+        drawn = scores.copy()
+        drawn[inside] -= SOUND_WEIGHT * distances.repeat(STATES_PER_PHONE, axis=1)
+        path = graph.align(drawn, column)
+    return path
+
+
 def cut_times(model: Model, cut: MonoCut) -> Times:
     said = cut.supervisions[0]
     (features,) = cut_features(cut, model.settings.features, AS_SPOKEN)
-    path = model.align(features.astype(np.float32), said.text, said.speaker)
+    path = word_path(model, features.astype(np.float32), said.text, said.speaker)
     bounds = phone_bounds(path)
     edges = [*(bounds[:-1] * FRAME_SECONDS).round(3).tolist(), cut.duration]
     names = np.take(model.lexicon.phones, path[bounds[:-1]] // STATES_PER_PHONE).tolist()

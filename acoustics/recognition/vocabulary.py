@@ -1,16 +1,23 @@
 """Teaching a trained model words, and phones, that it did not know."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from acoustics.lexicon import Lexicon, lexicon_for
+import numpy as np
+
+from acoustics.frontend.store import Utterance
+from acoustics.hmm.graph import WordGraph
+from acoustics.lexicon import STATES_PER_PHONE, Lexicon, lexicon_for
 from acoustics.network.layers import StateNetwork
 from acoustics.recognition.ensemble import Ensemble
+from acoustics.recognition.hearing import whole_frames
 from acoustics.recognition.model import Model
 from phonetrack.errors import InputError, some_of
+
+MOST_TAKES = 10  # that are heard to place one new phone
 
 
 def extended_lexicon(
@@ -39,19 +46,19 @@ def _joined(known: Lexicon, added: Lexicon) -> Lexicon:
     return Lexicon.of({w: known.entries.get(w, ()) + added.entries.get(w, ()) for w in words}, known.phones)
 
 
-def with_lexicon(model: Model, added: Lexicon) -> Model:
-    """The model with the words and pronunciations of `added` beside its own."""
+def with_lexicon(model: Model, added: Lexicon, takes: Sequence[Utterance]) -> Model:
+    """The model with the words and pronunciations of `added` beside its own. `takes` show how new phones sound."""
     lexicon = _joined(model.lexicon, added)
     if not (new := [phone for phone in lexicon.phones if phone not in model.lexicon.phones]):
         return replace(model, lexicon=lexicon)
     logging.getLogger("phonetrack").warning(
         "These phones are new, and learnt from these takes alone: %s.", some_of(new)
     )
-    places = [lexicon.phones.index(phone) for phone in model.lexicon.phones]
+    mixtures = np.array([_likeness(phone, model, lexicon, takes) for phone in lexicon.phones])
 
     @cache  # speakers share networks, and should go on doing so
     def widened(network: StateNetwork) -> StateNetwork:
-        return network.with_phones(places, len(lexicon.phones))
+        return network.with_phones(mixtures)
 
     def converted(ensemble: Ensemble) -> Ensemble:
         final, folds = ([replace(m, network=widened(m.network)) for m in p] for p in (ensemble.final, ensemble.folds))
@@ -59,3 +66,27 @@ def with_lexicon(model: Model, added: Lexicon) -> Model:
 
     speakers = {name: converted(own) for name, own in model.speakers.items()}
     return replace(model, lexicon=lexicon, general=converted(model.general), speakers=speakers)
+
+
+def _likeness(phone: str, model: Model, lexicon: Lexicon, takes: Sequence[Utterance]) -> np.ndarray:
+    """Weights of the model's phones from which `phone` starts: all on the one that best stands in for it in `takes`.
+
+    With no takes it is the mean of the spoken phones, which is like no sound at all.
+    """
+    known = model.lexicon.phones
+    if phone in known:
+        return np.eye(len(known))[known.index(phone)]
+    own = [u for u in takes if u.label.rate == 1 and any(phone in each for each in lexicon.entries[u.label.word])]
+    if not own:
+        return np.r_[0, np.full(len(known) - 1, 1 / (len(known) - 1))]
+    fits = np.zeros(len(known) - 1)
+    for take in own[:MOST_TAKES]:
+        scores = whole_frames(model.ensemble(take.label.speaker).final, take.features()).scores
+        scores = scores.reshape(len(scores), -1, STATES_PER_PHONE)
+        anything = scores[:, 1:].max(axis=1)  # stands in for the other new phones
+        trial = np.stack([scores[:, known.index(p)] if p in known else anything for p in lexicon.phones], axis=1)
+        graph = WordGraph.of(lexicon, [take.label.word])
+        for candidate in range(1, len(known)):
+            trial[:, lexicon.phones.index(phone)] = scores[:, candidate]
+            fits[candidate - 1] += graph.scores(trial.reshape(len(trial), -1))[0]
+    return np.eye(len(known))[1 + fits.argmax()]

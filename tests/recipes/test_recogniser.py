@@ -15,7 +15,7 @@ from acoustics.recognition import api
 from acoustics.recognition.model import Model
 from tests.toy import QUICK, RATE, UNHEARD, WORDS, record, say, write_table
 
-STRANGER = 1.14  # formants so far from the training speakers' that the base makes mistakes
+STRANGER = 1.24  # formants so far from the training speakers' that the base makes mistakes
 HEADER = ("path", "speaker", "word", "take")
 
 
@@ -131,7 +131,8 @@ def test_adapting_adds_words_and_phones(cli, toy_model, tmp_path):
     (tmp_path / "new").write_text("".join(f"{word} {phones}\n" for word, phones in new.items()))
     options = ["--out", tmp_path / "m", "--lexicon", tmp_path / "new", "--set", "adapt.epochs=6"]
     assert cli("adapt", toy_model, table, *options)[0] == 0
-    assert errors(recognised(cli, tmp_path / "m", stranger(tmp_path, "test", WORDS | new, (3,), 1.0))) == 0
+    lines = recognised(cli, tmp_path / "m", stranger(tmp_path, "test", WORDS | new, (3,), 1.0))
+    assert [line["nbest"][0]["word"] for line in lines] == list(WORDS | new)
 
 
 def test_align_finds_the_true_times_and_keeps_names_inside_its_folder(cli, toy_model, tmp_path):
@@ -151,15 +152,15 @@ def test_align_finds_the_true_times_and_keeps_names_inside_its_folder(cli, toy_m
 
 def test_commands_are_not_flattered_by_takes_that_the_model_learnt_by_heart(cli, toy, tmp_path):
     rows = record(tmp_path, "Eve", 1.0, WORDS, (1, 2), np.random.default_rng(0))
-    swapped = {("up", 1): "down", ("down", 1): "up"}  # nobody could guess these labels
+    swapped = {("shut", 1): "down", ("down", 1): "shut"}  # nobody could guess these labels, and one fold has both
     table = write_table(tmp_path / "t.csv", [(*r[:2], swapped.get(r[2:], r[2]), r[3]) for r in rows], HEADER)
     changes = [part for change in [*QUICK[:4], "train.epochs=40", "train.augmentation=0"] for part in ("--set", change)]
     assert cli("train", table, "--lexicon", toy / "lexicon.txt", "--out", tmp_path / "m", *changes)[0] == 0
     heard = {line["id"]: line["nbest"][0]["word"] for line in recognised(cli, tmp_path / "m", table)}
-    assert (heard["1.0-up-1"], heard["1.0-down-1"]) == ("down", "up")
+    assert [heard[f"1.0-{take}"] for take in ("shut-1", "down-2", "down-1", "shut-2")] == ["down"] * 2 + ["shut"] * 2
     figures = json.loads(cli("commands", tmp_path / "m", table, "--speaker", "Eve", "--json")[1])
-    assert figures["words"]["up"]["correct"] == figures["words"]["down"]["correct"] == 0
-    assert {"said": "up", "heard": "down", "takes": 2} in figures["confusions"]
+    assert max(figures["words"][word]["correct"] for word in ("shut", "down")) <= 1  # of 2, which both look right above
+    assert {("shut", "down"), ("down", "shut")} <= {(each["said"], each["heard"]) for each in figures["confusions"]}
 
 
 def test_commands_prints_tables_and_json(cli, toy, toy_model):
