@@ -38,6 +38,11 @@ def write_dictionary(folder: Path, lexicon: Lexicon) -> None:
             rows |= {(word.replace(" ", "_"), " ".join(p for p in phones if p != gap)) for gap in (SILENCE, "")}
     folder.mkdir(parents=True)
     write_table(folder / "lexicon.txt", rows)
-    lists = {"silence_phones": [SILENCE], "optional_silence": [SILENCE], "nonsilence_phones": lexicon.phones[1:]}
-    for name, listed in (lists | {"extra_questions": []}).items():
+    lists = {
+        "silence_phones": (SILENCE,),
+        "optional_silence": (SILENCE,),
+        "nonsilence_phones": lexicon.phones[1:],
+        "extra_questions": (),
+    }
+    for name, listed in lists.items():
         (folder / f"{name}.txt").write_text("".join(f"{phone}\n" for phone in listed), encoding="utf-8")

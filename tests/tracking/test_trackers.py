@@ -95,6 +95,7 @@ def test_a_trained_tracker_beats_the_rules_and_survives_saving(vocabulary, tmp_p
     )
     assert learnt["mean"] > rules["mean"]
     assert loaded == learnt
+    assert {int(member.score.weight.count_nonzero()) for member in trained.members} == {30}  # the paper's LSTM size
 
 
 def test_a_saved_tracker_follows_words_that_it_never_saw(tracker, vocabulary, tmp_path):

@@ -13,11 +13,12 @@ from phonetrack.tensors import load_modules, save_modules, seeded, use_own_cores
 from tracking.dialogue import Context, Dialogue, Turn
 from tracking.phone_encoder import PhoneEncoder
 from tracking.trackers.batches import Batch, Extracted
-from tracking.trackers.features import Feature, Inventory
+from tracking.trackers.features import Feature, General, Inventory
 from tracking.trackers.interface import Session, Tracker
 
 FORMAT = Format("lstm-tracker", 1)
 LINEAR, HIDDEN = 20, 30
+PADDED = 32  # a third faster than 30. The spare units have no weight in or out, so they never get a gradient
 INPUT_DROPOUT, DROPOUT = 0.2, 0.5
 DIALOGUES_AT_ONCE = 32
 ENCODER_FOLDER = "phone-encoder"
@@ -34,8 +35,18 @@ class ValueFilters(nn.Module):
         self.features = [Feature.known[name](inventory) for name in names]
         self.encoders = nn.ModuleList(self.features)
         self.linear = nn.Linear(sum(feature.width for feature in self.features), LINEAR)
-        self.lstm = nn.LSTM(LINEAR, HIDDEN)
-        self.score = nn.Linear(HIDDEN, 1)
+        self.lstm = nn.LSTM(LINEAR, PADDED)
+        self.score = nn.Linear(PADDED, 1)
+        # A value's evidence is one small input among many, and must last the dialogue. From torch's own starting
+        # weights it fades before it reaches the score, and SGD spends dozens of epochs finding it.
+        with torch.no_grad():
+            self.linear.weight[:, : General.width].normal_(std=0.3)
+            self.linear.weight[:, General.CONFIDENCE].normal_(std=2)
+            self.lstm.bias_hh_l0[PADDED : 2 * PADDED] = 3  # the forget gates
+            self.score.weight.normal_(std=0.5)
+            for weights in self.lstm.parameters():
+                weights.unflatten(0, (4, PADDED))[:, HIDDEN:] = 0
+            self.lstm.weight_hh_l0[:, HIDDEN:] = self.score.weight[:, HIDDEN:] = 0
 
     def forward(
         self, batch: Batch, memory: Memory | None = None, dropout: np.random.Generator | None = None
@@ -49,17 +60,19 @@ class ValueFilters(nn.Module):
         inputs = _dropped(self.linear(_dropped(torch.cat(parts, dim=2), INPUT_DROPOUT, dropout)), DROPOUT, dropout)
         states, memory = self.lstm(inputs.view(len(batch.spoken), -1, LINEAR), memory)
         # Equation 1 squashes this score with a sigmoid, which would cap the ratio of two beliefs at e.
-        scores = self.score(_dropped(states, DROPOUT, dropout)).view(*batch.spoken.shape, values) + batch.log_weights
+        scores = (
+            self.score(_dropped(states.view(-1, values, PADDED), DROPOUT, dropout)).view(*batch.spoken.shape, values)
+            + batch.log_weights
+        )
         return torch.cat([slot.log_softmax(dim=2) for slot in scores.split(batch.sizes, dim=2)], dim=2), memory
 
 
 def _dropped(values: Tensor, rate: float, rng: np.random.Generator | None) -> Tensor:
-    """Dropout from random bytes: several times as fast as torch's, and safe beside other threads."""
+    """Dropout on (rows, values, width). All values lose the same units, or noise would decide between them."""
     if rng is None:
         return values
-    draws = rng.bit_generator.random_raw(-(-values.numel() // 8)).view(np.uint8)[: values.numel()]
-    limit = round(256 * rate)
-    return values * torch.from_numpy((draws >= limit) * np.float32(256 / (256 - limit))).view(values.shape)
+    kept = rng.random((len(values), 1, values.shape[2]), np.float32) >= rate  # torch's generator is shared by threads
+    return values * torch.from_numpy(kept * np.float32(1 / (1 - rate)))
 
 
 class LstmTracker(Tracker):

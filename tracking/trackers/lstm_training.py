@@ -75,6 +75,7 @@ def train_filters(
     losses = []
     use_own_cores()
     for epoch in tracked(range(settings.epochs), features, settings.epochs):
+        optimiser.param_groups[0]["lr"] = settings.learning_rate * (1 - epoch / settings.epochs)
         steps = groups(training, settings.batch)
         for group in (steps[index] for index in rng.permutation(len(steps))):
             stop_if_cancelled()
