@@ -4,6 +4,8 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
+from acoustics.cache import Cache
+
 # Softer than the calibrated confidences, so that a near miss in a few takes counts against a pair of words.
 SOFTENING = 0.5
 FLOOR = -25.0
@@ -26,6 +28,19 @@ def best_words(
         gain = shares[rows] @ np.where(said[rows, None] == words, 0, without)
         words = np.delete(words, np.where(np.isin(words, list(keep)), -np.inf, gain).argmax())
     return words.tolist()
+
+
+def best_cached_words(
+    cache: Cache, speakers: Collection[str], size: int, keep: Collection[str], among: Collection[str]
+) -> list[str]:
+    """`best_words` for some speakers together, from their training takes as they were spoken."""
+    own = np.isin(cache.speaker, [cache.speakers.index(each) for each in speakers]) & (cache.split == "train")
+    own &= np.isin(cache.word, [cache.lexicon.index[word] for word in among])
+    rows = np.flatnonzero(own & (np.abs(cache.rate - 1) == np.abs(cache.rate - 1).min()))
+    kept = [cache.lexicon.index[word] for word in keep]
+    return [
+        cache.lexicon.words[i] for i in best_words(cache.scores[rows], cache.word[rows], np.ones(len(rows)), size, kept)
+    ]
 
 
 def accuracy_among(scores: np.ndarray, said: np.ndarray, weights: np.ndarray, words: Sequence[int]) -> np.ndarray:

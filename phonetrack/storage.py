@@ -21,11 +21,15 @@ class Format:
     version: int
 
     @property
+    def label(self) -> str:
+        return f"phonetrack-{self.name}"
+
+    @property
     def stamp(self) -> dict[str, Any]:
-        return {"format": f"phonetrack-{self.name}", "version": self.version}
+        return {"format": self.label, "version": self.version}
 
     def check(self, found: Mapping[str, Any], path: Path) -> None:
-        if found.get("format") != self.stamp["format"]:
+        if found.get("format") != self.label:
             raise InputError(f"{path} is not a phonetrack {self.name} file.")
         if found.get("version") != self.version:
             raise InputError(
@@ -35,12 +39,7 @@ class Format:
 
     def write_json(self, path: Path, content: Mapping[str, Any], *, indent: int | None = 1) -> None:
         text = json.dumps(self.stamp | dict(content), indent=indent, ensure_ascii=False, allow_nan=False)
-        draft = _draft_of(path)
-        try:
-            draft.write_text(text + "\n", encoding="utf-8")
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+        write_whole(path, f"{text}\n".encode())
 
     def read_json(self, path: Path) -> dict[str, Any]:
         try:
@@ -66,6 +65,15 @@ class Format:
 
 def _draft_of(path: Path) -> Path:
     return path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    draft = _draft_of(path)
+    try:
+        draft.write_bytes(content)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def require_unused(folder: Path) -> None:

@@ -9,7 +9,7 @@ from phonetrack.errors import InputError, unknown_name
 from recipes import demo
 from recipes.recipe import DEMO, Recipe
 from recipes.run_folder import StageFolder, claimed, file_digest, fingerprint, record_run
-from recipes.stages import FROM_CACHE, STAGES
+from recipes.stages import stages_of
 from recipes.stages.run import Run
 
 log = logging.getLogger("phonetrack")
@@ -28,15 +28,15 @@ def run_recipe(
 
     The stages before `first` must be up to date already. `force` computes the chosen ones regardless.
     """
-    stages = FROM_CACHE if recipe.cache else STAGES
+    stages = stages_of(recipe)
     names = [stage.name for stage in stages]
-    first, unpacks = first or names[0], recipe.corpus == DEMO and not recipe.cache
+    first, unpacks = first or names[0], recipe.corpus == DEMO and "prepare" in names
     for name in {first, last} - set(names):
         raise unknown_name("stage", name, names)
     if names.index(first) > names.index(last):
         raise InputError(f"'{first}' comes after '{last}'. The stages are: {', '.join(names)}.")
     run = Run(recipe, folder.resolve(), allow_commands)
-    if not unpacks and not recipe.cache:
+    if not unpacks and "prepare" in names:
         require_outside(folder, run.corpus_path)
     # Reading these first refuses a missing corpus, lexicon or ontology before any folder or work is made.
     outside = {s.name: s.outside(run) for s in stages if not unpacks or s.name != "prepare"}
@@ -45,7 +45,7 @@ def run_recipe(
     with claimed(run.folder):
         if unpacks:
             _unpack_demo(run)
-            outside["prepare"] = STAGES[0].outside(run)
+            outside["prepare"] = stages[0].outside(run)
         for stage in stages[: names.index(last) + 1]:
             settings = recipe.model_dump(include=set(stage.settings))
             inputs = fingerprint([stage.revision, settings, outside[stage.name], [outputs[n] for n in stage.needs]])

@@ -12,14 +12,17 @@ from acoustics.recognition.settings import RecogniserSettings, preset
 from phonetrack.errors import InputError, unknown_name
 from phonetrack.settings import assignments, merged
 from phonetrack.text import read_toml
+from tracking.calls.study import CallSettings
+from tracking.control import ControlSettings
 from tracking.experiment import TrackSettings
 from tracking.simulation.study import SimulateSettings
 
 BUILTIN = Path(__file__).with_name("builtin")
 DEMO = "demo"  # as a corpus, the bundled one
+CALL_PATHS = ("train_a", "train_b", "test_list", "data_root")
 # The settings that name files, each with the one word that names none.
 PATHS = {"corpus": DEMO, "lexicon": LETTERS} | dict.fromkeys(
-    ["extra_words", "cache", "ontology", "alignments", "table", "encoder", "phone_encoder"], ""
+    ["extra_words", "cache", "ontology", "alignments", "table", "encoder", "phone_encoder", *CALL_PATHS], ""
 )
 
 
@@ -34,6 +37,13 @@ class Recipe(RecogniserSettings):
     published: bool = False  # show the figures of Casanueva et al. beside ours
     simulate: SimulateSettings = SimulateSettings()
     track: TrackSettings = TrackSettings()
+    control: ControlSettings = ControlSettings()
+    calls: CallSettings = CallSettings()  # real calls, in place of a corpus
+
+    def with_preset(self, name: str) -> "Recipe":
+        """The same recipe with another recogniser. The seed and the time scales stay."""
+        plain = RecogniserSettings().updated(preset(name)).model_dump(exclude={"seed", "perturb"})
+        return self.updated(plain | {"preset": name})
 
     def toml(self) -> str:
         return tomli_w.dumps(self.model_dump())
@@ -51,7 +61,9 @@ def load_recipe(name: str | Path, *, changes: Sequence[str] = (), **settings: An
     arguments = merged(assignments(changes), {key: value for key, value in settings.items() if value})
     given = merged(_anchored(read_toml(path), path.parent), _anchored(arguments, Path()))
     recipe = Recipe().updated(preset(str(given.get("preset", "default")))).updated(given)
-    if not (recipe.corpus or recipe.cache):
+    if "calls" in given and recipe.calls.used != all([recipe.calls.train_a, recipe.calls.test_list]):
+        raise InputError("A study of calls needs two list files: --set calls.train_a=FILE --set calls.test_list=FILE.")
+    if not (recipe.corpus or recipe.cache or recipe.calls.used):
         raise InputError(f"The recipe '{name}' needs recordings: give --corpus.")
     return recipe
 

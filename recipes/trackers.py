@@ -1,81 +1,81 @@
-"""Trackers on stored dialogues, wherever those lie: in a run, in an exported data set, or in single files."""
+"""Running and scoring trackers on stored dialogues: real calls, a run, an exported data set, or single files.
 
+Rules and scores need no torch, so it is imported only for a saved tracker.
+"""
+
+import time
 from collections.abc import Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
-
-from pydantic import Field
+from typing import Any, NamedTuple
 
 from phonetrack.errors import InputError, unknown_name
-from phonetrack.settings import assignments
-from phonetrack.storage import Format, new_folder
-from recipes.recipe import load_recipe
+from recipes.report.calls import call_score_table
+from recipes.report.papers import table_csv
+from recipes.report.tables import Table, score_table
+from tracking.belief_files import read_beliefs, write_beliefs
+from tracking.beliefs import Belief
+from tracking.calls.dstc1 import GROUPS
+from tracking.calls.files import is_call_list, read_calls, read_output, write_output
+from tracking.calls.metrics import nested, score_calls
+from tracking.dialogue import Dialogue
 from tracking.dialogue_files import DialogueSet, Part, read_sets
-from tracking.experiment import TRAINING_PARTS, Table, TrackSettings, lessons, phone_encoder, train_trackers
+from tracking.scoring import accuracy, outcomes
 from tracking.trackers.interface import Tracker
-from tracking.trackers.lstm import LstmTracker
-from tracking.trackers.rules import WangLemon
-
-DATASET = Format("dataset", 1)
-RULES = {"wang-lemon": WangLemon}
+from tracking.trackers.prior import adapted
+from tracking.trackers.rules import RULES, FirstTop
 
 
-class TrainingSettings(TrackSettings):
-    seed: int = Field(default=0, ge=0, lt=2**32)
+class Scores(NamedTuple):
+    figures: dict[str, Any]
+    table: Table
+    csv: str
+
+
+def dialogue_path(path: Path) -> Path:
+    return path / "simulate" if (path / "run.json").exists() else path
 
 
 def read_dialogues(path: Path, parts: Sequence[Part]) -> list[DialogueSet]:
-    sets = [each for each in read_sets(_dialogue_path(path), parts) if each.dialogues]
+    sets = [each for each in read_sets(dialogue_path(path), parts) if each.dialogues]
     if not sets:
         raise InputError(f"{path} holds no dialogues.")
     return sets
 
 
-def _dialogue_path(path: Path) -> Path:
-    return path / "simulate" if (path / "run.json").exists() else path
-
-
-def inherited_settings(path: Path) -> TrainingSettings:
-    """Those of the run that simulated the dialogues at `path`."""
-    folder = _dialogue_path(path).resolve() if path.is_dir() else path.resolve().parent
-    if (folder / "dataset.json").exists():
-        settings = DATASET.read_json(folder / "dataset.json")["training"]
-        own = folder / "phone-encoder"
-        return TrainingSettings().updated(settings | {"phone_encoder": str(own) if own.exists() else ""})
-    if (folder.parent / "run.json").exists():
-        recipe = load_recipe(folder.parent / "recipe.toml")
-        return TrainingSettings(**recipe.track.model_dump(), seed=recipe.seed)
-    return TrainingSettings()
-
-
-def train_on_files(
-    paths: Sequence[Path],
-    out: Path,
-    *,
-    features: str,
-    table: Table = "unseen",
-    dev: Path | None = None,
-    changes: Sequence[str] = (),
-) -> int:
-    """Save a tracker in `out`, or one in `out/<vocabulary>` for each of several, and return how many."""
-    given = assignments(change.removeprefix("track.") for change in changes)
-    settings = inherited_settings(paths[0]).updated(given)
-    sets = [each for path in paths for each in read_dialogues(path, TRAINING_PARTS[table])]
-    validation = [dialogue for each in read_dialogues(dev, ["extra"]) for dialogue in each.dialogues] if dev else []
-    plan = [lesson._replace(validation=validation) for lesson in lessons(features, sets)]
-    with TemporaryDirectory(prefix="phonetrack-") as finished:
-        encoder = phone_encoder([features], sets, settings)
-        trackers = train_trackers(plan, settings, settings.seed, encoder, Path(finished))
-    with new_folder(out) as draft:
-        for lesson, tracker in zip(plan, trackers, strict=True):
-            tracker.save(draft / str(lesson.vocabulary) if len(plan) > 1 else draft)
-    return len(plan)
-
-
-def tracker_for(name: str, vocabulary: int) -> Tracker:
-    """A rule, or the tracker saved in the folder `name`: its only one, or its one for `vocabulary`."""
+def tracker_for(name: str, dialogue: Dialogue, vocabulary: int = 1) -> Tracker:
+    """A rule in its form for such a `dialogue`, or the tracker saved in the folder `name` for `vocabulary`."""
     if name in RULES:
-        return RULES[name]()
+        return FirstTop() if name == "top" and dialogue.context.domain.ontology.slots == GROUPS else RULES[name]()
     if not (folder := Path(name)).is_dir():
         raise unknown_name("tracker folder or rule", name, RULES)
-    return LstmTracker.load(own if (own := folder / str(vocabulary)).is_dir() else folder)
+    from tracking.trackers.catalogue import load_tracker
+
+    return load_tracker(own if (own := folder / str(vocabulary)).is_dir() else folder)
+
+
+def track_file(
+    name: str, path: Path, out: Path, *, data_root: Path | None = None, threshold: float | None = None
+) -> None:
+    """Write the beliefs of the tracker `name`. With a `threshold`, its prior first adapts to these dialogues."""
+
+    def beliefs(dialogues: list[Dialogue], vocabulary: int = 1) -> list[list[Belief]]:
+        tracker = tracker_for(name, dialogues[0], vocabulary)
+        return (adapted(tracker, dialogues, threshold) if threshold else tracker).track(dialogues)
+
+    if is_call_list(path):
+        calls, began = read_calls(path, data_root, labelled=False), time.perf_counter()
+        write_output(out, calls, beliefs(calls.dialogues), time.perf_counter() - began)
+    else:
+        sets = read_dialogues(path, ["test"])
+        write_beliefs(out, sets, [beliefs(each.dialogues, each.vocabulary) for each in sets])
+
+
+def score_file(file: Path, path: Path, *, data_root: Path | None = None) -> Scores:
+    if is_call_list(path):
+        calls = read_calls(path, data_root)
+        found = score_calls(calls, read_output(file, calls))
+        return Scores(figures := nested(found), call_score_table(figures), calls.challenge.csv(found))
+    sets = read_dialogues(path, ["test"])
+    slots = sets[0].domain.ontology.slots
+    figures = accuracy([outcomes(it.dialogues, own) for it, own in zip(sets, read_beliefs(file, sets), strict=True)])
+    return Scores(figures, score_table(figures, slots), table_csv({file.stem: figures}, slots))

@@ -9,8 +9,9 @@ from typing import Any, Literal, NamedTuple
 from acoustics.cache import Cache
 from phonetrack.errors import InputError
 from phonetrack.storage import Format
-from tracking.dialogue import Context, Dialogue, Kind, Prompt, Source, Turn
+from tracking.dialogue import Act, Context, Dialogue, Source, Turn
 from tracking.ontology import Domain, Ontology
+from tracking.replay import Replay
 
 FORMAT = Format("dialogues", 1)
 
@@ -34,11 +35,12 @@ def write_set(folder: Path, dialogues: DialogueSet, cache: Cache, cache_path: st
 
     def plain(dialogue: Dialogue) -> dict[str, Any]:
         pairs = zip(dialogue.turns, dialogue.sources, strict=True)
-        turns = [{"prompt": turn.prompt, "heard": turn.heard, **source._asdict()} for turn, source in pairs]
+        turns = [{"prompt": turn.system[0], "heard": turn.heard, **source._asdict()} for turn, source in pairs]
         return {
             "speaker": dialogue.speaker,
             "goal": dialogue.goal,
             "accuracy": dialogue.context.accuracy,
+            "examples": {word: [each.row for each in own] for word, own in dialogue.context.examples.items()},
             "turns": turns,
         }
 
@@ -75,16 +77,18 @@ def _read_set(path: Path, caches: dict[str, Cache]) -> DialogueSet:
             raise InputError(f"{path} was simulated from another cache than {place}. Run the simulate stage again.")
         ontology = Ontology(tuple(content["ontology"]["slots"]), tuple(map(tuple, content["ontology"]["goals"])))
         domain = Domain(ontology, tuple(content["commands"]), cache.lexicon)
-        dialogues = [_dialogue(each, domain, cache) for each in content["dialogues"]]
+        replay = Replay(cache, domain)
+        dialogues = [_dialogue(each, domain, replay) for each in content["dialogues"]]
         return DialogueSet(content["vocabulary"], content["part"], domain, dialogues)
     except (KeyError, TypeError, ValueError, IndexError) as error:
         raise InputError(f"{path} is damaged: {error!r}.") from None
 
 
-def _dialogue(plain: dict[str, Any], domain: Domain, cache: Cache) -> Dialogue:
+def _dialogue(plain: dict[str, Any], domain: Domain, replay: Replay) -> Dialogue:
     turns = tuple(
-        Turn(Prompt(Kind(t["prompt"][0]), *t["prompt"][1:]), t["heard"], cache.posteriors(t["row"]))
-        for t in plain["turns"]
+        Turn.of_word(domain, Act(*t["prompt"]), t["heard"], replay.cache.posteriors(t["row"])) for t in plain["turns"]
     )
     sources = tuple(Source(t["row"], t["word"], t["take"]) for t in plain["turns"])
-    return Dialogue(Context(domain, tuple(plain["accuracy"])), turns, tuple(plain["goal"]), plain["speaker"], sources)
+    examples = {word: tuple(map(replay.example, rows)) for word, rows in plain["examples"].items()}
+    context = Context(domain, tuple(plain["accuracy"]), examples)
+    return Dialogue(context, turns, tuple(plain["goal"]), plain["speaker"], sources)

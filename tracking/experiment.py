@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import field_validator
@@ -10,23 +10,26 @@ from pydantic import field_validator
 from phonetrack.errors import InputError
 from phonetrack.progress import tracked
 from phonetrack.workers import in_parallel
-from tracking.dialogue import Dialogue
 from tracking.dialogue_files import DialogueSet, Part
 from tracking.phone_encoder import PhoneEncoder
 from tracking.phone_encoder_training import encoder_for
 from tracking.scoring import Outcome, accuracy, gain, outcomes
+from tracking.trackers.catalogue import Lesson, Teacher, TrackerSettings, load_tracker
 from tracking.trackers.features import General, ValPhEnc, feature_names, tracker_name
 from tracking.trackers.interface import Tracker
 from tracking.trackers.lstm import LstmTracker
-from tracking.trackers.lstm_training import LstmSettings, train_filters
-from tracking.trackers.rules import WangLemon
+from tracking.trackers.rules import RULES
 
 Table = Literal["unseen", "few_seen"]
 TRAINING_PARTS: dict[Table, tuple[Part, ...]] = {"unseen": ("train",), "few_seen": ("train", "extra")}
 BASELINE = "Baseline"
+# The rows that are not value filters, each with its rule or its kind of tracker.
+OTHERS = {BASELINE: "wang-lemon"} | {
+    name: name.lower() for name in ("Top", "Focus", "MaxEnt", "Partition", "Combined", "Joint")
+}
 
 
-class TrackSettings(LstmSettings):
+class TrackSettings(TrackerSettings):
     # Trackers trained in A alone, and with the extra dialogues of B as well.
     unseen: tuple[str, ...] = ("General", "ValAcc", "PostSeq")
     few_seen: tuple[str, ...] = ()
@@ -35,86 +38,85 @@ class TrackSettings(LstmSettings):
     @field_validator("unseen", "few_seen")
     @classmethod
     def _spelt_one_way(cls, trackers: tuple[str, ...]) -> tuple[str, ...]:
+        others = {spelling: name for name, kind in OTHERS.items() for spelling in (name.lower(), kind)}
         try:
-            return tuple(dict.fromkeys(tracker_name(each) for each in trackers if each != BASELINE))
+            names = dict.fromkeys(others.get(each.lower()) or tracker_name(each) for each in trackers)
         except InputError as error:
-            raise ValueError(str(error)) from None
+            raise ValueError(f"{error} The other trackers are {', '.join(OTHERS)}.") from None
+        return tuple(name for name in names if name != BASELINE)
 
 
-class Lesson(NamedTuple):
-    """One tracker to train."""
-
-    features: str
-    vocabulary: int
-    dialogues: list[Dialogue]
-    validation: Sequence[Dialogue] = ()
-
-
-def lessons(features: str, sets: Sequence[DialogueSet]) -> list[Lesson]:
+def lessons(kind: str, features: str, sets: Sequence[DialogueSet]) -> list[Lesson]:
     """One for each vocabulary, from all of its `sets`."""
     return [
-        Lesson(
-            features, number, [dialogue for each in sets if each.vocabulary == number for dialogue in each.dialogues]
-        )
+        Lesson(kind, [it for each in sets if each.vocabulary == number for it in each.dialogues], features, (), number)
         for number in sorted({each.vocabulary for each in sets})
     ]
 
 
 def phone_encoder(features: Sequence[str], sets: Sequence[DialogueSet], settings: TrackSettings) -> PhoneEncoder | None:
     """The encoder for trackers with these `features`, if any needs one."""
-    if not any(ValPhEnc.name in feature_names(each) for each in features):
+    if not any(ValPhEnc.name in feature_names(each) for each in features if each not in OTHERS):
         return None
-    return (
-        PhoneEncoder.load(Path(settings.phone_encoder))
-        if settings.phone_encoder
-        else encoder_for(sets[0].domain.lexicon)
-    )
+    if settings.phone_encoder:
+        return PhoneEncoder.load(Path(settings.phone_encoder))
+    return encoder_for(sets[0].domain.lexicon)
 
 
-def train_trackers(
-    plan: Sequence[Lesson], settings: LstmSettings, seed: int, encoder: PhoneEncoder | None, finished: Path
-) -> list[LstmTracker]:
-    """For each lesson, the checkpoints of all seeds combined.
+def train_trackers(plan: Sequence[Lesson], teacher: Teacher, finished: Path) -> list[Tracker]:
+    """A tracker for each lesson, whose kind may be a rule's name.
 
-    Each seed's are saved below `finished` when they are ready, and those that an earlier call left there are used.
+    Each is saved below `finished` when it is ready, value filters seed by seed. Those found there are used.
     """
 
-    def train(job: tuple[int, int]) -> LstmTracker:
-        (features, vocabulary, dialogues, validation), folder = plan[job[0]], finished / f"{job[0]}-{job[1]}"
+    def train(job: tuple[int, int]) -> Any:
+        lesson, folder = plan[job[0]], finished / f"{job[0]}-{job[1]}"
+        if lesson.kind in RULES:
+            return RULES[lesson.kind]()
         if not folder.exists():
-            own_seed = int(np.random.default_rng([seed, vocabulary, job[1]]).integers(2**32))
-            train_filters(features, dialogues, settings, own_seed, validation=validation, encoder=encoder).save(folder)
-        return LstmTracker.load(folder)
+            (teacher.filters(lesson, job[1]) if lesson.kind == "lstm" else teacher.train(lesson)).save(folder)
+        return load_tracker(folder)
 
-    jobs = [(number, repeat) for number in range(len(plan)) for repeat in range(settings.seeds)]
-    parts = list(tracked(in_parallel(train, jobs), "trackers", len(jobs)))
-    return [LstmTracker.combined(parts[at : at + settings.seeds]) for at in range(0, len(parts), settings.seeds)]
+    seeds = [teacher.settings.seeds if lesson.kind == "lstm" else 1 for lesson in plan]
+    jobs = [(number, repeat) for number, count in enumerate(seeds) for repeat in range(count)]
+    parts = iter(list(tracked(in_parallel(train, jobs), "trackers", len(jobs))))
+    return [LstmTracker.combined([next(parts) for _ in range(count)]) if count > 1 else next(parts) for count in seeds]
 
 
 def run_experiment(
     sets: Sequence[DialogueSet], settings: TrackSettings, seed: int, folder: Path, finished: Path
 ) -> dict[str, dict[str, Any]]:
     """The figures of each table and tracker. The trackers are saved as `folder/<table>/<name>-<vocabulary>`."""
-    rows = [(table, name) for table in TRAINING_PARTS for name in getattr(settings, table)]
+    tables: list[Table] = ["unseen", "few_seen"] if settings.few_seen else ["unseen"]
+    rows = [(table, name) for table in tables for name in (BASELINE, *getattr(settings, table))]
     if encoder := phone_encoder([name for _, name in rows], sets, settings):
         encoder.save(folder / "phone-encoder")
     tests = [each.dialogues for each in sets if each.part == "test"]
-    plan = [it for table, name in rows for it in lessons(name, [s for s in sets if s.part in TRAINING_PARTS[table]])]
-    trained = iter(train_trackers(plan, settings, seed, encoder, finished))
+    given = {table: [each for each in sets if each.part in TRAINING_PARTS[table]] for table in tables}
+    plan = [it for table, name in rows for it in lessons(OTHERS.get(name, "lstm"), name, given[table])]
+    trained = iter(train_trackers(plan, Teacher(settings, seed, encoder), finished))
     trackers = {row: [next(trained) for _ in tests] for row in rows}
 
     def tested(own: Sequence[Tracker]) -> list[list[Outcome]]:
         return [outcomes(dialogues, tracker.track(dialogues)) for tracker, dialogues in zip(own, tests, strict=True)]
 
-    baseline = tested([WangLemon()] * len(tests))
     found = dict(zip(rows, tracked(in_parallel(tested, list(trackers.values())), "testing", len(rows)), strict=True))
-    results: dict[str, dict[str, Any]] = {t: {BASELINE: accuracy(baseline)} for t in ("unseen", *(t for t, _ in rows))}
+    results: dict[str, dict[str, Any]] = {t: {n: accuracy(found[t, n]) for own, n in rows if own == t} for t in tables}
     for (table, name), own in trackers.items():
         for number, tracker in enumerate(own, 1):
             tracker.save(folder / table / f"{name}-{number}")
-        against = General.name if name != General.name and (table, General.name) in found else BASELINE
-        results[table][name] = accuracy(found[table, name]) | {
-            "gain": {"over": against, **gain(found[table, name], found.get((table, against), baseline))},
-            "validation_loss": np.mean([tracker.validation_loss for tracker in own], axis=0).tolist(),
-        }
+        if name != BASELINE:
+            rival = _rival(name, results[table])
+            results[table][name]["gain"] = {"over": rival, **gain(found[table, name], found[table, rival])}
+        if curves := [tracker.validation_loss for tracker in own if isinstance(tracker, LstmTracker)]:
+            results[table][name]["validation_loss"] = np.mean(curves, axis=0).tolist()
     return results
+
+
+def _rival(name: str, table: dict[str, Any]) -> str:
+    """Joint is held against the best of the paper's trackers, more features against General, the rest against rules."""
+    if name == "Joint":
+        return max(
+            (each for each in table if each not in OTHERS or each == BASELINE), key=lambda it: table[it]["joint"]
+        )
+    return General.name if name not in (*OTHERS, General.name) and General.name in table else BASELINE

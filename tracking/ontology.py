@@ -1,20 +1,18 @@
 """What a user can want, and the words that say it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from importlib.resources import files
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from acoustics.lexicon import Lexicon
-from phonetrack.errors import InputError, unknown_name
-from phonetrack.text import plain_word, read_toml
+from phonetrack.errors import InputError
 
 YES, NO = "yes", "no"
-MOST_GOALS = 100_000
+DONT_CARE = "dontcare"  # a value like any other
+NO_WORDS = Lexicon.of({})
 
 
 class TooFewWords(InputError):
@@ -23,29 +21,16 @@ class TooFewWords(InputError):
 
 @dataclass(frozen=True)
 class Ontology:
-    slots: tuple[str, ...]
-    goals: tuple[tuple[str, ...], ...]  # each valid combination of one value a slot
+    """Either the valid `goals`, or for real calls no goals: there any values go together, and a slot may have none."""
 
-    @classmethod
-    def read(cls, path: Path) -> "Ontology":
-        """Read `slots`, a list of names, and `goals`, tables nested a level a slot down to a list of values."""
-        content = read_toml(path)
-        for key in content.keys() - {"slots", "goals"}:
-            raise InputError(f"{path}: {unknown_name('key', key, ['slots', 'goals'])}")
-        slots = content.get("slots")
-        if not isinstance(slots, list) or not slots or len(set(map(str, slots))) < len(slots):
-            raise InputError(f'{path} needs a list of different slot names: slots = ["device", "action"]')
-        goals = tuple(dict.fromkeys(_paths(content.get("goals", {}))))
-        for goal in goals:
-            if len(goal) != len(slots):
-                raise InputError(f"{path}: the goal '{' '.join(goal)}' needs one value for each of {slots}.")
-        if not 2 <= len(goals) <= MOST_GOALS:
-            raise InputError(f"{path} has {len(goals)} goals. It needs between 2 and {MOST_GOALS}.")
-        return cls(tuple(map(str, slots)), goals)
+    slots: tuple[str, ...]
+    goals: tuple[tuple[str, ...], ...] = ()  # each valid combination of one value a slot
+    listed: tuple[tuple[str, ...], ...] = ()  # without goals, each slot's values as far as they are known
 
     @cached_property
     def values(self) -> dict[str, list[str]]:
-        return {slot: list(dict.fromkeys(goal[i] for goal in self.goals)) for i, slot in enumerate(self.slots)}
+        columns = self.listed or list(zip(*self.goals, strict=True)) or [()] * len(self.slots)
+        return {slot: list(dict.fromkeys(column)) for slot, column in zip(self.slots, columns, strict=True)}
 
     @cached_property
     def pairs(self) -> dict[tuple[str, str], int]:
@@ -66,47 +51,36 @@ class Ontology:
     def places(self, goal: Sequence[str]) -> list[int]:
         return [self.pairs[pair] for pair in zip(self.slots, goal, strict=True)]
 
-    def joint(self, beliefs: np.ndarray) -> np.ndarray:
-        """From beliefs (..., values) to (..., goals): equation 2 of Casanueva et al.
-
-        Mass that a slot gives to none of its values is shared among them, so that an unheard slot rules
-        out no goal.
-        """
-        filled = beliefs.astype(float)
-        for span in self.spans.values():
-            left = 1 - filled[..., span].sum(axis=-1, keepdims=True)
-            filled[..., span] += np.maximum(left, 1e-9) / (span.stop - span.start)
-        product = filled[..., self.goal_places].prod(axis=-1)
-        return product / product.sum(axis=-1, keepdims=True)
-
-
-def _paths(tree: Any) -> Iterator[tuple[str, ...]]:
-    if isinstance(tree, Mapping):
-        yield from ((plain_word(key), *rest) for key, branch in tree.items() for rest in _paths(branch))
-    elif isinstance(tree, list):
-        yield from (path for branch in tree for path in _paths(branch))
-    else:
-        yield (plain_word(str(tree)),)
-
-
-def bundled_ontologies() -> list[Ontology]:
-    """The ontologies that ship with phonetrack, the largest first."""
-    folder = Path(str(files("phonetrack_data") / "ontologies"))
-    return sorted(map(Ontology.read, folder.glob("*.toml")), key=lambda ontology: -len(ontology.pairs))
-
 
 @dataclass(frozen=True)
 class Domain:
-    """An ontology with a spoken command for each value, in the order of `ontology.pairs`."""
+    """An ontology with a spoken command for each value, in the order of `ontology.pairs`. Real calls have none."""
 
     ontology: Ontology
-    commands: tuple[str, ...]
-    lexicon: Lexicon
+    commands: tuple[str, ...] = ()
+    lexicon: Lexicon = NO_WORDS
 
     @cached_property
     def words(self) -> tuple[str, ...]:
         """All that the recogniser listens for."""
-        return (*self.commands, YES, NO)
+        return tuple(dict.fromkeys([*self.commands, YES, NO]))
+
+    @cached_property
+    def index(self) -> dict[str, int]:
+        return {word: place for place, word in enumerate(self.words)}
+
+    @cached_property
+    def goal_words(self) -> np.ndarray:
+        """The places in `words` (goals, slots) of each goal's commands."""
+        return np.array([self.index[word] for word in self.commands])[self.ontology.goal_places]
+
+    @cached_property
+    def pairs_of(self) -> dict[str, list[tuple[str, str]]]:
+        """The slots and values that each command stands for."""
+        found = defaultdict(list)
+        for word, pair in zip(self.commands, self.ontology.pairs, strict=False):
+            found[word].append(pair)
+        return dict(found)
 
 
 def draw_domains(

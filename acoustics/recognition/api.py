@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from lhotse import CutSet
 
+from acoustics.cache import Cache
 from acoustics.corpora.corpus import Corpus
 from acoustics.corpora.listing import TRAIN, Entry, Fault, entry_audio, entry_matrix
 from acoustics.frontend.extract import AS_SPOKEN, FeatureSettings, PerturbSettings, extract_features
@@ -20,6 +21,7 @@ from acoustics.recognition import settings as presets
 from acoustics.recognition.adaptation import Adaptation, adapt_speakers
 from acoustics.recognition.base import align_folds, train_base
 from acoustics.recognition.commands import Commands, assess_commands
+from acoustics.recognition.held_out import cache_rows, hear_held_out
 from acoustics.recognition.model import Model, Recognition
 from acoustics.recognition.self_training import FEWEST_RECORDINGS, hear_together
 from acoustics.recognition.settings import RecogniserSettings
@@ -66,6 +68,12 @@ def commands(model: Model, corpus: Corpus, speaker: str, *, best: int = 10, keep
         raise unknown_name("speaker with training takes", speaker, {cut.supervisions[0].speaker for cut in cuts})
     with _stored_features(CutSet(own), model.settings.features, AS_SPOKEN) as utterances:
         return assess_commands(model, utterances, best, keep)
+
+
+def held_out_cache(model: Model, corpus: Corpus) -> Cache:
+    """The corpus's training takes, each as a network that never learnt from it hears it."""
+    with _stored_features(_training_cuts(corpus), model.settings.features, AS_SPOKEN) as utterances:
+        return Cache.of(cache_rows(hear_held_out(model, utterances)), model.lexicon)
 
 
 def recognize_all(

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from acoustics.cache import Row
 from acoustics.frontend.store import Utterance
 from acoustics.recognition.hearing import Hearing
 from acoustics.recognition.model import Model
@@ -28,6 +29,14 @@ def hear_held_out(model: Model, utterances: Sequence[Utterance]) -> dict[Utteran
         hearings |= zip(trained, ensemble.cross_fitted(trained, model.listener, calibrated=True), strict=True)
         hearings |= zip(new, model.listener.hear_stored(ensemble.final, new, ensemble.calibration.final()), strict=True)
     return hearings
+
+
+def cache_rows(hearings: Mapping[Utterance, Hearing]) -> list[Row]:
+    labelled = ((each.label, heard) for each, heard in hearings.items())
+    return [
+        Row(it.id, it.speaker, it.word, it.take, it.rate, it.split, heard.scores, heard.background, heard.posteriors)
+        for it, heard in labelled
+    ]
 
 
 def write_hearings(path: Path, hearings: Mapping[str, Hearing]) -> None:

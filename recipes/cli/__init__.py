@@ -14,7 +14,7 @@ from cyclopts import App, Parameter
 
 from phonetrack import progress
 from phonetrack.errors import InputError
-from recipes.cli import corpora, recogniser, runs, trackers
+from recipes.cli import corpora, live, recogniser, runs, trackers
 
 app = App(
     name="phonetrack",
@@ -49,6 +49,8 @@ _add(
     recogniser.align,
     recogniser.commands,
     _add(_tracker, trackers.train, trackers.run, trackers.score, trackers.encoder),
+    live.enrol,
+    live.talk,
     corpora.export,
     _import,
 )

@@ -30,7 +30,7 @@ def run(
     Parameters
     ----------
     recipe
-        `demo`, `commands`, `uaspeech`, `paper` or a TOML file.
+        `demo`, `commands`, `uaspeech`, `paper`, `control`, `lee` or a TOML file.
     out
         A new folder, or that of an earlier run.
     corpus

@@ -4,100 +4,128 @@ import logging
 from pathlib import Path
 from typing import Annotated, Literal
 
-from cyclopts import Parameter
+from cyclopts import Parameter, validators
 
 from phonetrack import progress
-from recipes.cli.options import Changes, Json, require_new_file, require_new_folder
+from recipes.cli.options import Changes, Json, listed, require_new_file, require_new_folder
 
 log = logging.getLogger("phonetrack")
 
 
+DataRoot = Annotated[Path | None, Parameter(help="The folder that holds the calls of a DSTC list file.")]
+
+
 def train(
-    kind: Literal["lstm"],
+    kind: Literal["lstm", "maxent", "partition", "combined", "joint", "best"],
     /,
     *dialogues: Annotated[Path, Parameter(required=True)],
     out: Path,
-    features: str = "General",
+    features: str | None = None,
+    members: str | None = None,
     table: Literal["unseen", "few_seen"] = "unseen",
     dev: Path | None = None,
+    data_root: DataRoot = None,
     changes: Changes = (),
 ) -> None:
-    """Train a tracker for each vocabulary of some dialogues, with the settings and seed of the run that made them.
+    """Train a tracker on real calls, or one for each vocabulary of simulated dialogues.
+
+    Simulated dialogues bring the settings and the seed of the run that made them.
 
     Parameters
     ----------
     kind
-        `lstm`: the value filters of Casanueva et al.
+        `best` is the most accurate one that we have for the data.
     dialogues
-        Dialogue files, a run, or a folder from `export dialogues`.
+        DSTC list files, dialogue files, a run, or a folder from `export dialogues`.
     out
         A new folder for the tracker.
     features
-        Any of ValAcc, PhSeq, PostSeq, ValPhEnc and ValId, parted by commas. General's are always there.
+        For `lstm`, any of ValAcc, PhSeq, PostSeq, ValPhEnc, ValId and Words, parted by commas. General's are always
+        there. For `maxent`, `paper` leaves out the recency features.
+    members
+        For `combined`: kinds, rules and saved trackers, parted by commas.
     table
         From a folder, `unseen` trains in domain A, and `few_seen` on the extra dialogues of B too.
     dev
-        Dialogues on which to choose checkpoints, in place of a share of the training ones.
+        Dialogues on which value filters choose their checkpoints, in place of a share of the training ones.
     """
-    from recipes.trackers import train_on_files
+    from recipes.tracker_training import train_on_files
 
     require_new_folder(out)
     with progress.shown():
-        count = train_on_files(dialogues, out, features=features, table=table, dev=dev, changes=changes)
+        count = train_on_files(
+            kind,
+            dialogues,
+            out,
+            features=features,
+            members=listed(members),
+            table=table,
+            dev=dev,
+            data_root=data_root,
+            changes=changes,
+        )
     log.info("Saved %s in %s.", "the tracker" if count == 1 else f"a tracker for each of {count} vocabularies", out)
 
 
-def run(tracker: str, dialogues: Path, /, *, out: Path) -> None:
+def run(
+    tracker: str,
+    dialogues: Path,
+    /,
+    *,
+    out: Path,
+    data_root: DataRoot = None,
+    adapt_prior: Annotated[bool, Parameter(show_default=False)] = False,
+    threshold: Annotated[float, Parameter(validator=validators.Number(gt=0, lt=1))] = 0.95,
+) -> None:
     """Write a tracker's beliefs after every turn.
 
     Parameters
     ----------
     tracker
-        A folder that `tracker train` wrote, or the rule `wang-lemon`.
+        A folder that `tracker train` wrote, or one of the rules `top`, `focus` and `wang-lemon`.
     dialogues
-        A dialogue file, or a folder whose test dialogues to track.
+        A DSTC list file, a dialogue file, or a folder whose test dialogues to track.
     out
         A new JSON file.
+    adapt_prior
+        First count the goals that the tracker is sure of in these dialogues into its prior. No label is read.
+    threshold
+        How sure it must be.
     """
-    from recipes.trackers import read_dialogues, tracker_for
-    from tracking.belief_files import write_beliefs
+    from recipes.trackers import track_file
 
     require_new_file(out)
-    sets = read_dialogues(dialogues, ["test"])
-    write_beliefs(out, sets, [tracker_for(tracker, each.vocabulary).track(each.dialogues) for each in sets])
+    track_file(tracker, dialogues, out, data_root=data_root, threshold=threshold if adapt_prior else None)
 
 
-def score(file: Path, dialogues: Path, /, *, csv: Path | None = None, as_json: Json = False) -> None:
+def score(
+    file: Path, dialogues: Path, /, *, data_root: DataRoot = None, csv: Path | None = None, as_json: Json = False
+) -> None:
     """Score a tracker's beliefs against the true goals.
 
     Parameters
     ----------
     file
-        What `tracker run` wrote.
+        What `tracker run` wrote, or for calls any tracker's output in the challenge's form.
     dialogues
         What it was run on.
     csv
-        A new file for the figures.
+        A new file for all the figures. For calls it has the challenge's form.
     """
     import json
 
-    from recipes.report.papers import table_csv
-    from recipes.report.tables import score_table
     from recipes.report.terminal import print_table
-    from recipes.trackers import read_dialogues
-    from tracking.belief_files import read_beliefs
-    from tracking.scoring import accuracy, outcomes
+    from recipes.trackers import score_file
 
-    sets = read_dialogues(dialogues, ["test"])
-    slots = sets[0].domain.ontology.slots
-    figures = accuracy([outcomes(it.dialogues, own) for it, own in zip(sets, read_beliefs(file, sets), strict=True)])
     if csv:
         require_new_file(csv)
-        csv.write_text(table_csv({file.stem: figures}, slots), encoding="utf-8")
+    scores = score_file(file, dialogues, data_root=data_root)
+    if csv:
+        csv.write_text(scores.csv, encoding="utf-8")
     if as_json:
-        print(json.dumps(figures, ensure_ascii=False))
+        print(json.dumps(scores.figures, ensure_ascii=False))
     else:
-        print_table(score_table(figures, slots))
+        print_table(scores.table)
 
 
 def encoder(*, out: Path, lexicon: Path | None = None, changes: Changes = ()) -> None:

@@ -11,9 +11,9 @@ from phonetrack.errors import InputError
 from phonetrack.storage import new_folder
 from recipes.report.results import measured_on
 from recipes.stages.run import Run
-from recipes.trackers import DATASET
+from recipes.tracker_training import DATASET
+from tracking.calls.export import write_dstc
 from tracking.dialogue_files import DialogueSet, read_sets, write_set
-from tracking.dstc_export import write_dstc
 
 NOTE = """Simulated dialogues, made by phonetrack {version} from {source}.
 

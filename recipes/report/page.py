@@ -4,6 +4,7 @@ import base64
 import io
 import warnings
 from collections import Counter
+from collections.abc import Callable
 from typing import Any
 
 import matplotlib
@@ -13,9 +14,11 @@ from matplotlib.figure import Figure
 
 from acoustics.cache import Cache
 from recipes.report import plots, tables
+from recipes.report.calls import entries_table
 from recipes.report.results import tested_rows
 from tracking.phone_encoder import PhoneEncoder
 
+TEMPLATES = Environment(loader=PackageLoader("recipes.report", "."), autoescape=True)
 MOST_CONFUSIONS = 12
 TRACKING_TABLES = (tables.tracking_table, tables.gain_table, tables.speakers_table)
 STYLE: dict[Any, Any] = {
@@ -31,35 +34,40 @@ STYLE: dict[Any, Any] = {
 
 def render_page(results: dict[str, Any], cache: Cache, encoder: PhoneEncoder | None) -> str:
     rows = tested_rows(cache)
-    with matplotlib.rc_context(STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        pictures = {
-            "commands": _embedded(plots.accuracy_by_command(cache, rows)),
-            "posteriors": _embedded(plots.posteriorgrams(cache, rows)),
-            "curves": _embedded(plots.training_curves(results)),
-        }
-        if encoder:
-            commands = results["dialogues"]["vocabularies"][0]["commands"]
-            codes = {
-                name: dict(zip(own, encoder.codes(own, cache.lexicon), strict=True)) for name, own in commands.items()
-            }
-            pictures["codes"] = _embedded(plots.code_distances(codes))
-    template = Environment(loader=PackageLoader("recipes.report", "."), autoescape=True).get_template("page.html")
-    return template.render(
+    pictures = {
+        "commands": _embedded(plots.accuracy_by_command, cache, rows),
+        "posteriors": _embedded(plots.posteriorgrams, cache, rows),
+        "curves": _embedded(plots.training_curves, results),
+    }
+    if encoder:
+        commands = results["dialogues"]["vocabularies"][0]["commands"]
+        codes = {name: dict(zip(own, encoder.codes(own, cache.lexicon), strict=True)) for name, own in commands.items()}
+        pictures["codes"] = _embedded(plots.code_distances, codes)
+    if "control" in results:
+        pictures["control"] = _embedded(plots.success_against_turns, results["control"])
+    return TEMPLATES.get_template("page.html").render(
         results=results,
         pictures=pictures,
         corpus_note=tables.corpus_note(results["corpus"]) if "corpus" in results else "",
         dialogue_note=tables.dialogue_note(results["dialogues"]),
         recognition=tables.recognition_table(results),
         users=tables.users_table(results) if "published_accuracy" in results else None,
+        control=tables.control_table(results) if "control" in results else None,
         tracking=[[make(results, key) for make in TRACKING_TABLES] for key in results["tracking"]],
         confusions=_confusions(cache, rows),
     )
 
 
-def _embedded(figure: Figure) -> str:
+def render_calls_page(results: dict[str, Any]) -> str:
+    picture = _embedded(plots.confidence_calibration, results["calibration"])
+    return TEMPLATES.get_template("calls.html").render(results=results, entries=entries_table(results), picture=picture)
+
+
+def _embedded(draw: Callable[..., Figure], *arguments: Any) -> str:
     svg = io.BytesIO()
-    figure.savefig(svg, format="svg", metadata={"Date": None})
+    with matplotlib.rc_context(STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        draw(*arguments).savefig(svg, format="svg", metadata={"Date": None})
     return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
 
 

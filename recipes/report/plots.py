@@ -90,3 +90,29 @@ def training_curves(results: dict[str, Any]) -> Figure:
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         axes.legend(frameon=False)
     return figure
+
+
+def success_against_turns(systems: dict[str, Any]) -> Figure:
+    """Each system as it was set, with its intervals, and the best that its other settings reach."""
+    figure = Figure((WIDTH, 4), layout="constrained")
+    axes = figure.add_subplot()
+    for number, (name, it) in enumerate(systems.items()):
+        points = np.array(sorted((each["turns"], 100 * each["success"]) for each in [*it["curve"], it]))
+        axes.plot(*points[points[:, 1] == np.maximum.accumulate(points[:, 1])].T, f"C{number}.:", alpha=0.7)
+        across, up = (np.abs(np.c_[it["intervals"][key]] - it[key]) for key in ("turns", "success"))
+        axes.errorbar(it["turns"], 100 * it["success"], 100 * up, across, f"C{number}o", label=name)
+    axes.set(xlabel="turns for each command", ylabel="right commands, %")
+    axes.legend(frameon=False, loc="lower right")
+    return figure
+
+
+def confidence_calibration(sets: dict[str, Any]) -> Figure:
+    """How often an SLU hypothesis of each confidence is right: Figure 2 of Lee and Eskenazi."""
+    figure = Figure((WIDTH, 4), layout="constrained")
+    axes = figure.add_subplot()
+    axes.plot([0, 1], [0, 1], ":", color="0.5", label="ideal")
+    for name, bins in sets.items():
+        axes.plot(bins["confidence"], bins["right"], "o-", label=name)
+    axes.set(xlabel="confidence", ylabel="share that is right")
+    axes.legend(frameon=False)
+    return figure

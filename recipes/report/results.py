@@ -36,6 +36,8 @@ def gather_results(run: Run) -> dict[str, Any]:
         "dialogues": run.summary("simulate"),
         "tracking": run.summary("track"),
     }
+    if run.has("control") and (systems := run.summary("control")):
+        results["control"] = systems | (run.summary("rival") if run.has("rival") else {})
     if run.recipe.published:
         _add_published(results)
     if run.recipe.cache:

@@ -103,11 +103,23 @@ def tracking_table(results: dict[str, Any], key: str) -> Table:
 
 def gain_table(results: dict[str, Any], key: str) -> Table:
     rows = [
-        [name, gain["over"], percent(gain["joint"]), span(gain["joint_interval"]), percent(gain["mean"])]
+        [
+            name,
+            gain["over"],
+            percent(gain["joint"]),
+            span(gain["joint_interval"]),
+            percent(gain["mean"]),
+            percent(gain["before_replay"]["joint"]),
+            span(gain["before_replay"]["joint_interval"]),
+        ]
         for name, figures in results["tracking"][key].items()
         if (gain := figures.get("gain"))
     ]
-    return Table("Gains on the same dialogues, in points", ["Tracker", "Over", "Joint", "95% interval", "Mean"], rows)
+    return Table(
+        "Gains on the same dialogues, in points",
+        ["Tracker", "Over", "Joint", "95% interval", "Mean", "Joint before any replay", "95% interval"],
+        rows,
+    )
 
 
 def speakers_table(results: dict[str, Any], key: str) -> Table:
@@ -120,6 +132,16 @@ def speakers_table(results: dict[str, Any], key: str) -> Table:
 
     rows = [[name, *(cell(figures["speakers"][each]) for each in speakers)] for name, figures in trackers.items()]
     return Table("Joint accuracy by speaker, with 95% intervals", ["Tracker", *speakers], rows)
+
+
+def control_table(results: dict[str, Any]) -> Table:
+    rows = []
+    for name, it in results["control"].items():
+        intervals, turns = it["intervals"], "{:.1f} to {:.1f}".format(*it["intervals"]["turns"])
+        cells = [percent(it["success"]), span(intervals["success"]), percent(it["wrong"]), f"{it['turns']:.2f}", turns]
+        rows.append([name, it["tracker"], *cells, f"{it['reward']:.1f}"])
+    header = ["System", "Tracker", "Success %", "95% interval", "Wrong action %", "Turns", "95% interval", "Reward"]
+    return Table("Whole dialogues, on test takes and with other users", header, rows)
 
 
 def rebuilt_table(held_out: dict[str, Any]) -> Table:

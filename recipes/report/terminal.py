@@ -6,7 +6,16 @@ import rich.table
 from rich import box
 from rich.console import Console
 
-from recipes.report.tables import Table, corpus_note, dialogue_note, recognition_table, tracking_table, users_table
+from recipes.report.calls import entries_table
+from recipes.report.tables import (
+    Table,
+    control_table,
+    corpus_note,
+    dialogue_note,
+    recognition_table,
+    tracking_table,
+    users_table,
+)
 
 
 def print_table(table: Table) -> None:
@@ -24,10 +33,15 @@ def print_table(table: Table) -> None:
 
 def print_summary(results: dict[str, Any]) -> None:
     print(f"Measured on {results['measured_on']}.")
+    if "entries" in results:
+        print_table(entries_table(results))
+        return
     print(corpus_note(results["corpus"]) + "\n" if "corpus" in results else "")
     print_table(recognition_table(results))
     if "published_accuracy" in results:
         print_table(users_table(results))
     for key in results["tracking"]:
         print_table(tracking_table(results, key))
+    if "control" in results:
+        print_table(control_table(results))
     print(dialogue_note(results["dialogues"]))

@@ -1,12 +1,13 @@
 """The stages of a recipe, in order, with all that each depends on."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from recipes.recipe import Recipe
 from recipes.run_folder import digests
-from recipes.stages import acoustic, dialogue, inputs, summary
+from recipes.stages import acoustic, calls, closed_loop, dialogue, inputs, summary
 from recipes.stages.run import Run
 
 
@@ -55,3 +56,18 @@ FROM_CACHE = (
     *_DIALOGUES,
     Stage(summary.report, ("cache", "simulate", "track"), ("cache", "published")),
 )
+FROM_CALLS = (
+    Stage(calls.track, settings=("calls", "track"), outside=calls.calls_state),
+    Stage(calls.report, ("track",)),
+)
+_CONTROL = Stage(closed_loop.control, ("cache", "simulate", "track"), ("control", "seed"))
+_RIVAL = Stage(closed_loop.rival, ("prepare", "simulate", "track"), ("perturb", "simulate", "track", "control", "seed"))
+
+
+def stages_of(recipe: Recipe) -> tuple[Stage, ...]:
+    if recipe.calls.used:
+        return FROM_CALLS
+    *stages, report = FROM_CACHE if recipe.cache else STAGES
+    more = (_CONTROL,) if recipe.cache or recipe.preset == "paper" else (_CONTROL, _RIVAL)
+    more *= recipe.control.dialogues > 0
+    return (*stages, *more, replace(report, needs=(*report.needs, *(each.name for each in more))))

@@ -4,12 +4,12 @@ import logging
 from dataclasses import replace
 from pathlib import Path
 
-from acoustics.cache import Cache, Row
+from acoustics.cache import Cache
 from acoustics.hmm.alignments import read_alignments, write_alignments
 from acoustics.recognition.adaptation import adapt_speakers
 from acoustics.recognition.base import align_folds, train_base
 from acoustics.recognition.folds import FOLDS
-from acoustics.recognition.held_out import hear_held_out, read_hearings, write_hearings
+from acoustics.recognition.held_out import cache_rows, hear_held_out, read_hearings, write_hearings
 from acoustics.recognition.model import Model
 from acoustics.recognition.settings import RecogniserSettings
 from recipes.stages.run import Run
@@ -51,9 +51,5 @@ def decode(run: Run, out: Path) -> None:
 
 def cache(run: Run, out: Path) -> None:
     hearings = read_hearings(run.folder / "decode/hearings.h5")
-    rows = [
-        Row(it.id, it.speaker, it.word, it.take, it.rate, it.split, heard.scores, heard.background, heard.posteriors)
-        for it in (each.label for each in run.utterances)
-        if (heard := hearings.get(it.id))
-    ]
-    Cache.of(rows, run.lexicon, run.summary("prepare")["groups"]).write(out / "posteriors.h5")
+    heard = {each: hearings[each.label.id] for each in run.utterances if each.label.id in hearings}
+    Cache.of(cache_rows(heard), run.lexicon, run.summary("prepare")["groups"]).write(out / "posteriors.h5")

@@ -28,7 +28,7 @@ def compare(path, features="General"):
     torch.set_num_threads(1)
     dialogues = read_sets(Path(path))[0].dialogues
     trained(features, dialogues[:50], LstmSettings(epochs=1))  # warms the libraries up
-    plain = LstmSettings(epochs=PLAIN_EPOCHS, batch=1, values=10**6, momentum=0)
+    plain = LstmSettings(epochs=PLAIN_EPOCHS, batch=1, other_values=10**6, momentum=0)
     runs = [trained(features, dialogues, plain.updated({"learning_rate": rate})) for rate in PLAIN_RATES]
     losses, pace = min(runs, key=lambda run: run[0][-1])
     target, theirs = losses[-1], pace * (1 + losses.argmin())

@@ -2,55 +2,81 @@
 
 import itertools
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from tracking.dialogue import Dialogue, Kind, Prompt, Source, Turn
-from tracking.simulation.policy import ThresholdPolicy
+from tracking.beliefs import Belief, over_goals
+from tracking.dialogue import HELLO, Act, Dialogue, Source, Turn
+from tracking.policies.interface import EXECUTE, GIVE_UP, Policy
 from tracking.simulation.user import LEVELS, Expertise, reply
 from tracking.simulation.voice import Voice
 from tracking.trackers.interface import Tracker
 
-MOST_TURNS = 20
 SUCCESS_REWARD = 20  # and -1 for each turn
-THRESHOLDS = (0.1, 0.3, 0.5, 0.7, 0.85, 0.95)
+AT_ONCE = 256
 
 
-def converse(
-    voice: Voice, expertise: Expertise, tracker: Tracker, policy: ThresholdPolicy, rng: np.random.Generator
-) -> tuple[Dialogue, float]:
-    """One dialogue about a random goal, and its reward. At the limit of turns the system acts on what it has."""
-    ontology = voice.domain.ontology
-    goal = ontology.goals[rng.integers(len(ontology.goals))]
-    conversation = voice.begin(rng)
-    update = tracker.start(conversation.context)
-    exchanges: list[tuple[Turn, Source]] = []
-    prompt: Prompt | None = Prompt(Kind.HELLO)
-    while prompt is not None and len(exchanges) < MOST_TURNS:
-        turn, source = conversation.say(reply(prompt, goal, voice.domain, expertise, rng), prompt)
-        exchanges.append((turn, source))
-        belief = update(turn)
-        prompt = policy.prompt(belief, ontology, rng)
-    turns, sources = zip(*exchanges, strict=True)
-    success = ontology.goals[ontology.joint(belief).argmax()] == goal
-    return Dialogue(conversation.context, turns, goal, voice.speaker, sources), SUCCESS_REWARD * success - len(turns)
+class Episode(NamedTuple):
+    dialogue: Dialogue
+    done: tuple[str, ...] | None  # the goal that was carried out, unless the system gave up
+
+    @property
+    def success(self) -> bool:
+        return self.done == self.dialogue.goal
+
+    @property
+    def reward(self) -> float:
+        return SUCCESS_REWARD * self.success - len(self.dialogue.turns)
+
+
+class _Exchange:
+    """One dialogue in progress, about a random goal."""
+
+    def __init__(self, policy: Policy, expertise: Expertise, voice: Voice, rng: np.random.Generator) -> None:
+        self._expertise, self._voice, self._rng = expertise, voice, rng
+        goals = voice.domain.ontology.goals
+        self._goal, self.conversation = goals[rng.integers(len(goals))], voice.begin(rng)
+        self._decide, self._prompt = policy.start(self.conversation.context, rng), Act(HELLO)
+        self._said: list[tuple[Turn, Source]] = []
+
+    def answer(self) -> Turn:
+        word = reply(self._prompt, self._goal, self._voice.domain, self._expertise, self._rng)
+        self._said.append(self.conversation.say(word, self._prompt))
+        return self._said[-1][0]
+
+    def ended(self, belief: Belief) -> Episode | None:
+        self._prompt, ontology = self._decide(belief), self._voice.domain.ontology
+        if self._prompt not in (EXECUTE, GIVE_UP):
+            return None
+        turns, sources = zip(*self._said, strict=True)
+        dialogue = Dialogue(self.conversation.context, turns, self._goal, self._voice.speaker, sources)
+        return Episode(
+            dialogue, ontology.goals[over_goals([belief], ontology).argmax()] if self._prompt == EXECUTE else None
+        )
 
 
 def simulate(
-    voices: Sequence[Voice], tracker: Tracker, policies: Sequence[ThresholdPolicy], count: int, seed: Sequence[int]
-) -> list[tuple[Dialogue, float]]:
-    """Dialogues and their rewards, shared evenly among voices, levels of expertise and policies.
+    voices: Sequence[Voice],
+    tracker: Tracker,
+    policies: Sequence[Policy],
+    count: int,
+    seed: Sequence[int],
+    levels: Sequence[Expertise] = LEVELS,
+) -> list[Episode]:
+    """Dialogues shared evenly among voices, levels of expertise and policies.
 
     Each has a generator of its own, so that systems under comparison meet the same goals.
     """
-    cases = itertools.cycle(itertools.product(policies, LEVELS, voices))
-    return [
-        converse(voice, level, tracker, policy, np.random.default_rng([*seed, number]))
-        for number, (policy, level, voice) in zip(range(count), cases, strict=False)
-    ]
-
-
-def tuned_policy(voices: Sequence[Voice], tracker: Tracker, count: int, seed: Sequence[int]) -> ThresholdPolicy:
-    """The thresholds on a grid that earn the most reward in `count` dialogues each."""
-    grid = [ThresholdPolicy(*pair) for pair in itertools.combinations(THRESHOLDS, 2)]
-    return max(grid, key=lambda policy: sum(r for _, r in simulate(voices, tracker, [policy], count, seed)))
+    cases = itertools.cycle(itertools.product(policies, levels, voices))
+    episodes: dict[int, Episode] = {}
+    for first in range(0, count, AT_ONCE):
+        numbers = range(first, min(first + AT_ONCE, count))
+        going = dict(enumerate(_Exchange(*next(cases), np.random.default_rng([*seed, n])) for n in numbers))
+        update = tracker.start_many([each.conversation.context for each in going.values()])
+        while going:
+            for place, belief in zip(list(going), update({n: each.answer() for n, each in going.items()}), strict=True):
+                if episode := going[place].ended(belief):
+                    episodes[first + place] = episode
+                    del going[place]
+    return [episodes[number] for number in range(count)]

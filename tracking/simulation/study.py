@@ -1,5 +1,6 @@
 """The dialogue corpus of Casanueva et al.: for each drawn vocabulary, domains A and B with no command shared."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,10 +10,12 @@ from pydantic import Field
 from acoustics.cache import Cache
 from phonetrack.errors import unknown_name
 from phonetrack.settings import Settings
+from tracking.dialogue import Dialogue
 from tracking.dialogue_files import PARTS, DialogueSet, Part
-from tracking.ontology import Domain, Ontology, bundled_ontologies, draw_domains
-from tracking.simulation.dialogues import simulate, tuned_policy
-from tracking.simulation.policy import ThresholdPolicy
+from tracking.ontology import Domain, draw_domains
+from tracking.ontology_files import bundled_ontologies, read_ontology
+from tracking.policies.thresholds import ThresholdPolicy
+from tracking.simulation.dialogues import simulate
 from tracking.simulation.voice import Voice, shared_words
 from tracking.trackers.rules import WangLemon
 
@@ -37,23 +40,33 @@ class Vocabulary(NamedTuple):
     test: DialogueSet  # in B, from test takes
 
 
+def collecting_policy(voices: Sequence[Voice], count: int, seed: Sequence[int]) -> ThresholdPolicy:
+    """The thresholds on a grid with which the rule tracker earns the most reward in `count` dialogues."""
+    grid = [policy for policy in ThresholdPolicy.grid() if policy.request < policy.confirm]
+    return max(grid, key=lambda policy: sum(it.reward for it in simulate(voices, WangLemon(), [policy], count, seed)))
+
+
+def collected(voices: Sequence[Voice], policy: ThresholdPolicy, count: int, seed: Sequence[int]) -> list[Dialogue]:
+    """Dialogues with the rule tracker, under two variations of `policy`."""
+    policies = [policy._replace(random_action=action, random_order=order) for action, order in VARIATIONS]
+    return [episode.dialogue for episode in simulate(voices, WangLemon(), policies, count, seed)]
+
+
 def simulate_vocabulary(cache: Cache, settings: SimulateSettings, run_seed: int = 0, number: int = 1) -> Vocabulary:
     users, seed = list(settings.users or cache.speakers), [run_seed, number]
     for user in set(users) - set(cache.speakers):
         raise unknown_name("user", user, cache.speakers)
-    ontologies = [Ontology.read(Path(settings.ontology))] if settings.ontology else bundled_ontologies()
+    ontologies = [read_ontology(Path(settings.ontology)).ontology] if settings.ontology else bundled_ontologies()
     a, b = draw_domains(ontologies, shared_words(cache, users), cache.lexicon, np.random.default_rng(seed))
 
     def voices(domain: Domain, split: str) -> list[Voice]:
         return [Voice(cache, domain, user, split, oracle=settings.oracle_accuracy) for user in users]
 
-    policy = tuned_policy(voices(a, "train"), WangLemon(), settings.tuning_dialogues, [*seed, 1])
-    policies = [policy._replace(random_action=action, random_order=order) for action, order in VARIATIONS]
+    policy = collecting_policy(voices(a, "train"), settings.tuning_dialogues, [*seed, 1])
 
     def collect(part: Part, domain: Domain, split: str, count: int) -> DialogueSet:
         stream = [*seed, 2 + PARTS.index(part)]
-        collected = simulate(voices(domain, split), WangLemon(), policies, count, stream)
-        return DialogueSet(number, part, domain, [dialogue for dialogue, _ in collected])
+        return DialogueSet(number, part, domain, collected(voices(domain, split), policy, count, stream))
 
     return Vocabulary(
         policy,

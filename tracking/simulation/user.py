@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracking.dialogue import Kind, Prompt
+from tracking.dialogue import CONFIRM, Act
 from tracking.ontology import NO, YES, Domain
 
 
@@ -15,14 +15,16 @@ class Expertise(NamedTuple):
 
 # The paper has three levels and does not give their numbers.
 LEVELS = (Expertise(0.02, 0.05), Expertise(0.06, 0.12), Expertise(0.12, 0.2))
+# For testing whole systems: users who never slip, who often ignore the question, and who often say a wrong word.
+OTHER_LEVELS = (Expertise(0, 0), Expertise(0.03, 0.3), Expertise(0.18, 0.08))
 
 
-def reply(prompt: Prompt, goal: tuple[str, ...], domain: Domain, expertise: Expertise, rng: np.random.Generator) -> str:
+def reply(prompt: Act, goal: tuple[str, ...], domain: Domain, expertise: Expertise, rng: np.random.Generator) -> str:
     """The one word with which a user who wants `goal` answers."""
     slots = domain.ontology.slots
     commands = [domain.commands[place] for place in domain.ontology.places(goal)]
-    asked = 0 if prompt.slot is None else slots.index(prompt.slot)
-    meant = (YES if prompt.value == goal[asked] else NO) if prompt.kind is Kind.CONFIRM else commands[asked]
+    asked = slots.index(prompt.slot) if prompt.slot else 0
+    meant = (YES if prompt.value == goal[asked] else NO) if prompt.name == CONFIRM else commands[asked]
     slip = rng.random()
     if slip < expertise.wrong_command:
         choices = [word for word in domain.words if word != meant]

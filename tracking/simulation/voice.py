@@ -1,16 +1,27 @@
 """The recogniser's side of a simulated user: real outputs from the cache, sampled without leaks."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from acoustics.cache import Cache
-from tracking.dialogue import Context, Prompt, Source, Turn, n_best
+from tracking.dialogue import Act, Context, Example, Source, Turn
 from tracking.ontology import NO, YES, Domain
+from tracking.replay import Replay
 
 # An accuracy estimate starts from the speaker's mean, which weighs as much as this many takes.
 PRIOR_TAKES = 1
 REPEATED_SHARE = 0.98
+MOST_EXAMPLES = 6  # of one word
 
 Take = list[int]  # its rows in the cache
+
+
+class Evidence(NamedTuple):
+    """What one take says of a word."""
+
+    right: float  # the share of its rows that were recognised
+    example: Example
 
 
 def shared_words(cache: Cache, speakers: list[str]) -> list[str]:
@@ -31,42 +42,46 @@ def shared_words(cache: Cache, speakers: list[str]) -> list[str]:
 class Voice:
     """One speaker's takes of one domain's words, on one side of the split.
 
-    Test dialogues sample test takes, and their accuracy estimates come from all training takes. A training
-    dialogue first sets aside half of the training takes of *every* word for its estimates, and samples the
-    rest. Leaving out only the takes that it went on to sample would mark the goal's words in the estimates.
+    Test dialogues sample test takes, and their estimates and examples come from all training takes. A training
+    dialogue first sets aside half of the training takes of *every* word for those, and samples the rest.
+    Leaving out only the takes that it went on to sample would mark the goal's words in the estimates.
     With `oracle`, the estimates come from the very takes that are sampled.
     """
 
     def __init__(self, cache: Cache, domain: Domain, speaker: str, split: str, *, oracle: bool = False) -> None:
         self.cache, self.domain, self.speaker = cache, domain, speaker
-        self._split, self._oracle = split, oracle
-        index = cache.lexicon.index
-        self._columns = [index[word] for word in domain.words]
-        who = cache.speakers.index(speaker)
+        self._split, self._oracle, self._recogniser = split, oracle, Replay(cache, domain)
+        index, who = cache.lexicon.index, cache.speakers.index(speaker)
         self._takes = {word: cache.takes(who, index[word], split) for word in domain.words}
-        right = cache.recognised(self._columns) == cache.word
+        right = cache.recognised([index[word] for word in domain.words]) == cache.word
+
+        def evidence(take: Take) -> Evidence:
+            return Evidence(right[take].mean(), self._recogniser.example(take[np.abs(cache.rate[take] - 1).argmin()]))
+
         source = split if oracle else "train"
-        self._right = [[right[take].mean() for take in cache.takes(who, index[w], source)] for w in domain.commands]
-        self._heard: dict[int, dict[str, float]] = {}
+        self._evidence = {word: list(map(evidence, cache.takes(who, index[word], source))) for word in domain.words}
+        self.context = self._context(self._evidence)  # from all that there is
 
     def begin(self, rng: np.random.Generator) -> "Conversation":
-        pools = dict(self._takes)
-        evidence = self._right
-        if self._split == "train" and not self._oracle:
-            evidence = []
-            for word, right in zip(self.domain.commands, self._right, strict=True):
-                order = rng.permutation(len(right)).tolist()
-                evidence.append([right[i] for i in order[: len(order) // 2]])
-                pools[word] = [pools[word][i] for i in order[len(order) // 2 :]]
-        correct, total = np.array([(sum(right), len(right)) for right in evidence]).T
+        if self._split != "train" or self._oracle:
+            return Conversation(self, self.context, self._takes, rng)
+        pools, evidence = {}, {}
+        for word, takes in self._takes.items():
+            order = rng.permutation(len(takes)).tolist()
+            evidence[word] = [self._evidence[word][i] for i in order[: len(order) // 2]]
+            pools[word] = [takes[i] for i in order[len(order) // 2 :]]
+        return Conversation(self, self._context(evidence), pools, rng)
+
+    def turn(self, prompt: Act, row: int) -> Turn:
+        return Turn.of_word(self.domain, prompt, *self._recogniser.example(row)[1:])
+
+    def _context(self, evidence: dict[str, list[Evidence]]) -> Context:
+        counts = [(sum(take.right for take in evidence[word]), len(evidence[word])) for word in self.domain.commands]
+        correct, total = np.array(counts).T
         mean = (correct.sum() + 0.5) / (total.sum() + 1)
         accuracy = ((correct + PRIOR_TAKES * mean) / (total + PRIOR_TAKES)).round(4)
-        return Conversation(self, Context(self.domain, tuple(accuracy.tolist())), pools, rng)
-
-    def turn(self, prompt: Prompt, row: int) -> Turn:
-        if row not in self._heard:
-            self._heard[row] = n_best(self.domain.words, self.cache.scores[row, self._columns])
-        return Turn(prompt, self._heard[row], self.cache.posteriors(row))
+        examples = {word: tuple(take.example for take in own[-MOST_EXAMPLES:]) for word, own in evidence.items()}
+        return Context(self.domain, tuple(accuracy.tolist()), {} if self._oracle else examples)
 
 
 class Conversation:
@@ -77,7 +92,7 @@ class Conversation:
         self._voice, self._pools, self._rng = voice, pools, rng
         self._unused: dict[str, list[Take]] = {}
 
-    def say(self, word: str, prompt: Prompt) -> tuple[Turn, Source]:
+    def say(self, word: str, prompt: Act) -> tuple[Turn, Source]:
         unused = self._unused[word] = self._unused.get(word) or list(self._pools[word])
         take = unused.pop(self._rng.integers(len(unused)))
         row = take[self._rng.integers(len(take))]

@@ -1,6 +1,6 @@
 """The inputs of the value filters. To add one, subclass `Feature` and give it a `name`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -9,8 +9,7 @@ from torch import Tensor, nn
 
 from acoustics.cache import shortened
 from phonetrack.errors import InputError, some_of, unknown_name
-from tracking.dialogue import Context, Kind, Turn
-from tracking.ontology import NO, YES
+from tracking.dialogue import AFFIRM, CONFIRM, HELLO, IMPLY, INFORM, NEGATE, REQUEST, Act, Context, Turn
 from tracking.phone_encoder import PhoneEncoder
 
 MOST_STEPS = 20
@@ -31,6 +30,7 @@ class Feature(nn.Module):
     known: ClassVar[dict[str, type["Feature"]]] = {}
     name: ClassVar[str]
     shared: ClassVar[bool] = False  # is it the same for every value?
+    needs_commands: ClassVar[bool] = True  # or can it read real calls too?
     width: int
 
     def __init_subclass__(cls) -> None:
@@ -40,6 +40,10 @@ class Feature(nn.Module):
     def __init__(self, inventory: Inventory) -> None:
         super().__init__()
         self.inventory = inventory
+
+    def noticed(self, context: Context, turn: Turn) -> Iterable[tuple[str, str]]:
+        """In a real call, the slots and values that this turn gives a reason to filter."""
+        return ()
 
     def extract(self, context: Context, turns: Sequence[Turn]) -> np.ndarray:
         """An array (turns, values, ...), or (turns, ...) if `shared`. A turn's row depends on that turn alone."""
@@ -77,22 +81,29 @@ class General(Feature):
 
     name = "General"
     width = 9
+    needs_commands = False
     CONFIDENCE, CONFIRMED = 0, 8  # columns
 
+    def noticed(self, context: Context, turn: Turn) -> Iterable[tuple[str, str]]:
+        acts = [*(a for a in turn.mass if a.name == INFORM), *(a for a in turn.system if a.name in (CONFIRM, IMPLY))]
+        return [act[1:] for act in acts]
+
     def extract(self, context: Context, turns: Sequence[Turn]) -> np.ndarray:
-        ontology = context.domain.ontology
-        out = np.zeros((len(turns), len(ontology.pairs), self.width), np.float32)
+        pairs, spans = context.domain.ontology.pairs, context.domain.ontology.spans
+        out = np.zeros((len(turns), len(pairs), self.width), np.float32)
         for row, turn in zip(out, turns, strict=True):
-            row[:, 0] = [turn.heard.get(word, 0) for word in context.domain.commands]
-            row[:, 1:3] = turn.heard.get(YES, 0), turn.heard.get(NO, 0)
+            for act, confidence in turn.mass.items():
+                if act.name == INFORM and act[1:] in pairs:
+                    row[pairs[act[1:]], 0] = confidence
+            row[:, 1:3] = turn.mass.get(Act(AFFIRM), 0), turn.mass.get(Act(NEGATE), 0)
             # One of: hello; a request of another slot or of mine; a confirmation in another slot, in mine, of me.
-            kind, slot, value = turn.prompt
-            prompt = np.full(len(row), {Kind.HELLO: 3, Kind.REQUEST: 4, Kind.CONFIRM: 6}[kind])
-            if slot is not None:
-                prompt[ontology.spans[slot]] += 1
-                if value is not None:
-                    prompt[ontology.pairs[slot, value]] += 1
-            row[np.arange(len(row)), prompt] = 1
+            for name, first in ((HELLO, 3), (REQUEST, 4), (CONFIRM, 6)):
+                if acts := [act for act in turn.system if act.name == name]:
+                    prompt = np.full(len(row), first)
+                    for act in (each for each in acts if each.slot in spans):
+                        prompt[spans[act.slot]] = first + 1
+                    prompt[[pairs[act[1:]] for act in acts if name == CONFIRM and act[1:] in pairs]] = first + 2
+                    row[np.arange(len(row)), prompt] = 1
         return out
 
 
@@ -103,7 +114,7 @@ class ValAcc(Feature):
     width = 1
 
     def extract(self, context: Context, turns: Sequence[Turn]) -> np.ndarray:
-        if len(context.accuracy) != len(context.domain.commands):
+        if len(context.accuracy) != len(context.domain.ontology.pairs):
             raise InputError("ValAcc needs an accuracy estimate for each command.")
         return each_turn(np.array(context.accuracy, np.float32)[:, None], turns)
 

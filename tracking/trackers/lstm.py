@@ -1,7 +1,8 @@
 """The LSTM value-filter tracker of Casanueva et al. (2016)."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -10,11 +11,14 @@ from torch import Tensor, nn
 from phonetrack.errors import InputError
 from phonetrack.storage import Format, new_folder
 from phonetrack.tensors import load_modules, save_modules, seeded, use_own_cores
+from tracking.beliefs import Belief
 from tracking.dialogue import Context, Dialogue, Turn
+from tracking.ontology import Ontology
 from tracking.phone_encoder import PhoneEncoder
 from tracking.trackers.batches import Batch, Extracted
+from tracking.trackers.call_features import Acts, Words
 from tracking.trackers.features import Feature, General, Inventory
-from tracking.trackers.interface import Session, Tracker
+from tracking.trackers.interface import DESCRIPTION, Session, Sessions, Tracker
 
 FORMAT = Format("lstm-tracker", 1)
 LINEAR, HIDDEN = 20, 30
@@ -24,6 +28,11 @@ DIALOGUES_AT_ONCE = 32
 ENCODER_FOLDER = "phone-encoder"
 
 Memory = tuple[Tensor, Tensor]
+
+
+class Dropout(NamedTuple):
+    strength: float
+    rng: np.random.Generator  # since torch's own is shared by all threads
 
 
 class ValueFilters(nn.Module):
@@ -49,7 +58,7 @@ class ValueFilters(nn.Module):
             self.lstm.weight_hh_l0[:, HIDDEN:] = self.score.weight[:, HIDDEN:] = 0
 
     def forward(
-        self, batch: Batch, memory: Memory | None = None, dropout: np.random.Generator | None = None
+        self, batch: Batch, memory: Memory | None = None, dropout: Dropout | None = None
     ) -> tuple[Tensor, Memory]:
         """Log beliefs (turns, dialogues, values), and the memory to go on from."""
         values = sum(batch.sizes)
@@ -67,11 +76,12 @@ class ValueFilters(nn.Module):
         return torch.cat([slot.log_softmax(dim=2) for slot in scores.split(batch.sizes, dim=2)], dim=2), memory
 
 
-def _dropped(values: Tensor, rate: float, rng: np.random.Generator | None) -> Tensor:
+def _dropped(values: Tensor, rate: float, dropout: Dropout | None) -> Tensor:
     """Dropout on (rows, values, width). All values lose the same units, or noise would decide between them."""
-    if rng is None:
+    if dropout is None:
         return values
-    kept = rng.random((len(values), 1, values.shape[2]), np.float32) >= rate  # torch's generator is shared by threads
+    rate *= dropout.strength
+    kept = dropout.rng.random((len(values), 1, values.shape[2]), np.float32) >= rate
     return values * torch.from_numpy(kept * np.float32(1 / (1 - rate)))
 
 
@@ -92,14 +102,14 @@ class LstmTracker(Tracker):
         phones, commands, encoder = first.inventory
         description = {"features": first.names, "members": len(self.members), "phones": phones, "commands": commands}
         with new_folder(folder) as draft:
-            FORMAT.write_json(draft / "tracker.json", description | {"validation_loss": self.validation_loss})
+            FORMAT.write_json(draft / DESCRIPTION, description | {"validation_loss": self.validation_loss})
             save_modules(self.members, draft / "weights.safetensors")
             if encoder:
                 encoder.save(draft / ENCODER_FOLDER)
 
     @classmethod
     def load(cls, folder: Path) -> "LstmTracker":
-        description = FORMAT.read_json(folder / "tracker.json")
+        description = FORMAT.read_json(folder / DESCRIPTION)
         for name in set(description["features"]) - Feature.known.keys():
             raise InputError(f"{folder} uses the feature '{name}'. Import the module that defines it first.")
         encoder = PhoneEncoder.load(folder / ENCODER_FOLDER) if (folder / ENCODER_FOLDER).exists() else None
@@ -110,32 +120,82 @@ class LstmTracker(Tracker):
         return cls(members, description["validation_loss"])
 
     def start(self, context: Context) -> Session:
-        memories: list[Memory | None] = [None] * len(self.members)
+        update = self.start_many([context])
+        return lambda turn: update({0: turn})[0]
 
-        def update(turn: Turn) -> np.ndarray:
-            batch = Extracted(self.members[0].features, [(context, [turn])]).whole(np.arange(1))
-            return self._beliefs(batch, memories)[0, 0]
+    def start_many(self, contexts: Sequence[Context]) -> Sessions:
+        ontology = contexts[0].domain.ontology
+        if not ontology.goals or any(each.domain.ontology != ontology for each in contexts):
+            return self._retracing(contexts)
+        memories = torch.zeros(len(self.members), 2, len(contexts), len(ontology.pairs), PADDED)
+
+        def update(turns: Mapping[int, Turn]) -> list[Belief]:
+            own = memories[:, :, list(turns)]
+            beliefs = self._beliefs([Dialogue(contexts[number], (turn,)) for number, turn in turns.items()], own)
+            memories[:, :, list(turns)] = own
+            return [each[0] for each in beliefs]
 
         return update
 
-    def track(self, dialogues: Sequence[Dialogue]) -> list[np.ndarray]:
-        beliefs: dict[int, np.ndarray] = {}
-        for ontology in dict.fromkeys(each.context.domain.ontology for each in dialogues):
-            order = [i for i, each in enumerate(dialogues) if each.context.domain.ontology == ontology]
+    def _retracing(self, contexts: Sequence[Context]) -> Sessions:
+        """In a call any turn may bring a new value, whose filter must then run from the beginning."""
+        so_far = [Dialogue(context, ()) for context in contexts]
+
+        def update(turns: Mapping[int, Turn]) -> list[Belief]:
+            for number, turn in turns.items():
+                so_far[number] = Dialogue(contexts[number], (*so_far[number].turns, turn))
+            return [beliefs[-1] for beliefs in self.track([so_far[number] for number in turns])]
+
+        return update
+
+    def track(self, dialogues: Sequence[Dialogue]) -> list[list[Belief]]:
+        beliefs: dict[int, list[Belief]] = {}
+        for slots in {each.context.domain.ontology.slots for each in dialogues}:
+            order = [i for i, each in enumerate(dialogues) if each.context.domain.ontology.slots == slots]
             order.sort(key=lambda i: len(dialogues[i].turns))
             for first in range(0, len(order), DIALOGUES_AT_ONCE):
-                chosen = {i: dialogues[i] for i in order[first : first + DIALOGUES_AT_ONCE]}
-                extracted = Extracted(self.members[0].features, [(it.context, it.turns) for it in chosen.values()])
-                found = self._beliefs(extracted.whole(np.arange(len(chosen))), [None] * len(self.members))
-                beliefs |= {i: found[: len(dialogues[i].turns), column] for column, i in enumerate(chosen)}
+                chosen = order[first : first + DIALOGUES_AT_ONCE]
+                beliefs |= zip(chosen, self._beliefs([dialogues[i] for i in chosen]), strict=True)
         return [beliefs[i] for i in range(len(dialogues))]
 
     @torch.no_grad()
-    def _beliefs(self, batch: Batch, memories: list[Memory | None]) -> np.ndarray:
-        """Beliefs (turns, dialogues, values). Each member's memory is moved on in place."""
-        beliefs = []
+    def _beliefs(self, dialogues: Sequence[Dialogue], memories: Tensor | None = None) -> list[list[Belief]]:
+        """`memories` (members, 2, dialogues, values, units) are moved on in place."""
+        require_suitable(self.members[0].names, dialogues[0].context)
+        extracted = Extracted(self.members[0].features, dialogues)
+        batch, total = extracted.whole(np.arange(len(dialogues))), torch.zeros((), dtype=torch.float64)
         use_own_cores()
         for index, member in enumerate(self.members):
-            log_beliefs, memories[index] = member(batch, memories[index])
-            beliefs.append(log_beliefs.exp().numpy())
-        return np.mean(beliefs, axis=0)
+            own = None if memories is None else memories[index].view(2, 1, -1, PADDED)
+            log_beliefs, memory = member(batch, None if own is None else (own[0], own[1]))
+            total = total + log_beliefs.exp()
+            if own is not None:
+                own[:] = torch.stack(memory)
+        shares = (total / len(self.members)).numpy().transpose(1, 0, 2)
+        return [
+            [_belief(ontology, row) for row in own[:length, places >= 0]]
+            for ontology, own, length, places in zip(
+                extracted.ontologies, shares, extracted.lengths, batch.values, strict=True
+            )
+        ]
+
+
+def _belief(ontology: Ontology, row: np.ndarray) -> Belief:
+    belief = Belief.of_values(ontology, row)
+    return (
+        belief
+        if ontology.goals
+        else Belief({s: {v: p for v, p in own.items() if v and p} for s, own in belief.slots.items()})
+    )
+
+
+def require_suitable(names: Sequence[str], context: Context) -> None:
+    """Refuse features that these dialogues cannot give."""
+    if context.domain.commands:
+        return
+    if Acts.name not in names:
+        raise InputError(
+            "This tracker learnt from simulated dialogues, where every slot has a value. Train one on calls."
+        )
+    for name in (each for each in names if Feature.known[each].needs_commands):
+        raise InputError(f"{name} needs spoken commands, which calls do not have. For those there is {Words.name}.")

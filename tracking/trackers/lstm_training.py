@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 import torch
@@ -16,9 +17,10 @@ from phonetrack.workers import stop_if_cancelled
 from tracking.dialogue import Dialogue
 from tracking.phone_encoder import PhoneEncoder
 from tracking.phone_encoder_training import encoder_for
-from tracking.trackers.batches import Batch, Extracted
+from tracking.trackers.batches import NEVER, Batch, Extracted
+from tracking.trackers.call_features import Acts
 from tracking.trackers.features import Inventory, ValPhEnc, feature_names
-from tracking.trackers.lstm import DIALOGUES_AT_ONCE, LstmTracker, ValueFilters
+from tracking.trackers.lstm import DIALOGUES_AT_ONCE, Dropout, LstmTracker, ValueFilters, require_suitable
 
 # The paper keeps the best of epochs 1-20, 21-30, 31-40, 41-50 and 51-60. These are the same shares.
 CHECKPOINT_ENDS = np.array([2, 3, 4, 5, 6]) / 6
@@ -30,9 +32,12 @@ class LstmSettings(Settings):
     seeds: int = Field(default=3, ge=1, le=100)
     validation: float = Field(default=0.2, gt=0, lt=1)
     batch: int = Field(default=32, ge=1)
+    optimiser: Literal["sgd", "adam"] = "sgd"
+    dropout: float = Field(default=1, ge=0, le=1.5)  # times the paper's 0.2 and 0.5
     learning_rate: float = Field(default=0.5, gt=0)
-    momentum: float = Field(default=0.9, ge=0, lt=1)
-    values: int = Field(default=4, ge=2)  # of each slot that a training step computes: the true one and a sample
+    momentum: float = Field(default=0.9, ge=0, lt=1)  # of SGD
+    weight_decay: float = Field(default=0.01, ge=0)  # of Adam
+    other_values: int = Field(default=3, ge=1)  # of each slot that a training step samples, beside the right ones
 
 
 def train_filters(
@@ -44,20 +49,21 @@ def train_filters(
     validation: Sequence[Dialogue] = (),
     encoder: PhoneEncoder | None = None,
 ) -> LstmTracker:
-    """Train from one seed, on dialogues of one ontology. `features` is a name such as 'ValAcc-PostSeq'.
+    """Train from one seed, on dialogues with the same slots. `features` is a name such as 'ValAcc-PostSeq'.
 
     Without `validation` dialogues a share of `dialogues` is held out. ValPhEnc uses `encoder`, or `encoder_for`.
     """
     everything = [*validation, *dialogues]
-    if not dialogues or len(everything) < 2 or len({each.context.domain.ontology for each in everything}) > 1:
-        raise InputError("A tracker needs at least two dialogues to train on, all of one ontology.")
-    rng, names, domain = np.random.default_rng(seed), feature_names(features), dialogues[0].context.domain
+    if not dialogues or len(everything) < 2 or len({each.context.domain.ontology.slots for each in everything}) > 1:
+        raise InputError("A tracker needs at least two dialogues to train on, all with the same slots.")
+    rng, domain = np.random.default_rng(seed), dialogues[0].context.domain
+    names, slots = feature_names(features if domain.commands else f"{features},{Acts.name}"), len(domain.ontology.slots)
+    require_suitable(names, dialogues[0].context)
     commands = tuple(sorted({word for each in dialogues for word in each.context.domain.commands}))
     encoder = (encoder or encoder_for(domain.lexicon)) if ValPhEnc.name in names else None
     with seeded(seed):
         filters = ValueFilters(names, Inventory(domain.lexicon.phones, commands, encoder))
-    extracted = Extracted(filters.features, [(each.context, each.turns) for each in everything])
-    goals = np.array([domain.ontology.places(each.goal) for each in everything])
+    extracted = Extracted(filters.features, everything, labelled=True)
 
     def groups(chosen: np.ndarray, size: int) -> list[np.ndarray]:
         """Dialogues of like length go together, so that little is padded."""
@@ -67,10 +73,16 @@ def train_filters(
     share = np.clip(round(settings.validation * len(dialogues)), 1, len(dialogues) - 1)
     order = np.arange(len(everything)) if validation else rng.permutation(len(everything))
     held_out, training = np.split(order, [len(validation) or share])
-    checks = [(extracted.whole(group), goals[group]) for group in groups(held_out, DIALOGUES_AT_ONCE)]
+    checks = [extracted.whole(group) for group in groups(held_out, DIALOGUES_AT_ONCE)]
     # Dividing by the mean size of a batch, not its own, gives every turn the same weight.
-    usual_size = min(settings.batch, len(training)) * extracted.lengths.mean() * goals.shape[1]
-    optimiser = torch.optim.SGD(filters.parameters(), settings.learning_rate, settings.momentum, fused=True)
+    usual_size = min(settings.batch, len(training)) * extracted.lengths.mean() * slots
+    optimiser: torch.optim.Optimizer
+    if settings.optimiser == "sgd":
+        optimiser = torch.optim.SGD(filters.parameters(), settings.learning_rate, settings.momentum, fused=True)
+    else:
+        optimiser = torch.optim.AdamW(
+            filters.parameters(), settings.learning_rate, weight_decay=settings.weight_decay, fused=True
+        )
     best: dict[int, tuple[float, ValueFilters]] = {}
     losses = []
     use_own_cores()
@@ -80,23 +92,22 @@ def train_filters(
         for group in (steps[index] for index in rng.permutation(len(steps))):
             stop_if_cancelled()
             optimiser.zero_grad()
-            batch = extracted.sampled(group, goals[group], settings.values, rng)
-            (summed_loss(filters, batch, goals[group], rng) / usual_size).backward()
+            batch = extracted.sampled(group, settings.other_values, rng)
+            (summed_loss(filters, batch, Dropout(settings.dropout, rng)) / usual_size).backward()
             torch.nn.utils.clip_grad_norm_(filters.parameters(), LONGEST_GRADIENT, foreach=True)
             optimiser.step()
         with torch.no_grad():
-            total = sum(summed_loss(filters, *check).item() for check in checks)
-        losses.append(total / float(extracted.lengths[held_out].sum() * goals.shape[1]))
+            total = sum(summed_loss(filters, check).item() for check in checks)
+        losses.append(total / float(extracted.lengths[held_out].sum() * slots))
         interval = int(np.searchsorted(CHECKPOINT_ENDS * settings.epochs, epoch + 0.5))
         if interval not in best or losses[-1] < best[interval][0]:
             best[interval] = losses[-1], copy.deepcopy(filters)
     return LstmTracker([checkpoint for _, checkpoint in best.values()], losses)
 
 
-def summed_loss(
-    filters: ValueFilters, batch: Batch, goals: np.ndarray, dropout: np.random.Generator | None = None
-) -> Tensor:
-    """Cross-entropy of the goals' places (dialogues, slots), summed over slots and turns."""
+def summed_loss(filters: ValueFilters, batch: Batch, dropout: Dropout | None = None) -> Tensor:
+    """Cross-entropy of the right values together, summed over slots and turns. A slot with none counts nothing."""
     log_beliefs, _ = filters(batch, dropout=dropout)
-    right = (batch.values[..., None] == torch.from_numpy(goals)[:, None]).any(dim=2)
-    return -(log_beliefs * (right & batch.spoken[..., None])).sum()
+    slots = log_beliefs.masked_fill(~batch.right, NEVER).split(batch.sizes, dim=2)
+    right = torch.stack([each.logsumexp(dim=2) for each in slots], dim=2)
+    return -(right * (batch.spoken[..., None] & (right > NEVER / 2))).sum()

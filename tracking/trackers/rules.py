@@ -1,36 +1,137 @@
 """Trackers that need no training."""
 
-import numpy as np
+import math
+from collections import defaultdict
+from pathlib import Path
 
-from tracking.dialogue import Context, Kind, Turn
-from tracking.ontology import NO, YES
-from tracking.trackers.interface import Session, Tracker
+from phonetrack.storage import Format, new_folder
+from tracking.beliefs import Belief
+from tracking.dialogue import AFFIRM, CANT_HELP, CONFIRM, DENY, IMPLY, INFORM, NEGATE, Act, Context, Turn
+from tracking.trackers.interface import DESCRIPTION, Session, Tracker
+
+FORMAT = Format("rule-tracker", 1)
 
 
-class WangLemon(Tracker):
+class Rule(Tracker):
+    """Saving one only notes its name, so that it can be a member of a combination."""
+
+    def save(self, folder: Path) -> None:
+        with new_folder(folder) as draft:
+            FORMAT.write_json(draft / DESCRIPTION, {"rule": next(n for n, rule in RULES.items() if rule is type(self))})
+
+    @staticmethod
+    def load(folder: Path) -> "Rule":
+        return RULES[FORMAT.read_json(folder / DESCRIPTION)["rule"]]()
+
+
+def _normalised(slots: dict[str, dict[str, float]]) -> Belief:
+    """A copy, scaled down wherever a slot sums to more than 1."""
+    totals = {slot: max(sum(own.values()), 1) for slot, own in slots.items()}
+    return Belief({slot: {value: p / totals[slot] for value, p in own.items()} for slot, own in slots.items()})
+
+
+def _informed(turn: Turn) -> dict[str, dict[str, float]]:
+    """Each value's confidence in this turn. A meaning gives a slot one value, and yes to a question counts too."""
+    found: dict[str, dict[str, float]] = defaultdict(dict)
+    asked = [act for act in turn.system if act.name == CONFIRM]
+    for acts, confidence in turn.meanings:
+        stated = [each for act in acts for each in (asked if act.name == AFFIRM else [act] * (act.name == INFORM))]
+        for slot, value in {act.slot: act.value for act in stated}.items():
+            found[slot][value] = found[slot].get(value, 0) + confidence
+    return found
+
+
+class WangLemon(Rule):
     """The rules of Wang and Lemon (2013): Casanueva et al.'s Baseline, which also collects their dialogues.
 
     A value's belief is the chance that at least one statement of it was heard right and no denial since.
     """
 
     def start(self, context: Context) -> Session:
-        ontology = context.domain.ontology
-        places = {word: place for place, word in enumerate(context.domain.commands)}
-        belief = np.zeros(len(places))
-        starts = [span.start for span in ontology.spans.values()]
-        sizes = [len(values) for values in ontology.values.values()]
+        slots: dict[str, dict[str, float]] = {slot: {} for slot in context.domain.ontology.slots}
 
-        def update(turn: Turn) -> np.ndarray:
-            stated = np.zeros(len(places))
-            for word, confidence in turn.heard.items():
-                if word in places:
-                    stated[places[word]] = confidence
-            kept = np.ones(len(places))
-            if turn.prompt.kind is Kind.CONFIRM:
-                confirmed = ontology.pairs[str(turn.prompt.slot), str(turn.prompt.value)]
-                stated[confirmed] += turn.heard.get(YES, 0)
-                kept[confirmed] -= turn.heard.get(NO, 0)
-            belief[:] = (1 - (1 - belief) * (1 - np.minimum(stated, 1))) * kept
-            return belief / np.repeat(np.maximum(np.add.reduceat(belief, starts), 1), sizes)
+        def update(turn: Turn) -> Belief:
+            stated: dict[tuple[str, str], float] = defaultdict(float)
+            denied: dict[tuple[str, str], float] = defaultdict(float)
+            for (name, slot, value), confidence in turn.mass.items():
+                if slot in slots and name in (INFORM, AFFIRM, DENY, NEGATE):
+                    (stated if name in (INFORM, AFFIRM) else denied)[slot, value] += confidence
+            for name, slot, value in turn.system:
+                if name == IMPLY and slot in slots and all(slot != other for other, _ in (*stated, *denied)):
+                    slots[slot][value] = 1
+            for (slot, value), confidence in stated.items():
+                slots[slot][value] = 1 - (1 - slots[slot].get(value, 0)) * (1 - min(confidence, 1))
+            for (slot, value), confidence in denied.items():
+                if value in slots[slot]:
+                    slots[slot][value] *= 1 - min(confidence, 1)
+            belief = _normalised(slots)
+            if len(impossible := [act for act in turn.system if act.name == CANT_HELP]) == 1:
+                slots.get(impossible[0].slot, {}).pop(impossible[0].value, None)
+            return belief
 
         return update
+
+
+class Focus(Rule):
+    """DSTC2's better baseline: new evidence takes its share of the belief from the old."""
+
+    def start(self, context: Context) -> Session:
+        slots: dict[str, dict[str, float]] = {slot: {} for slot in context.domain.ontology.slots}
+
+        def update(turn: Turn) -> Belief:
+            for slot, heard in _informed(turn).items():
+                if slot in slots:
+                    kept = max(1 - sum(heard.values()), 0)
+                    # The challenge's program updates a slot twice once it has values, and its figures rest on that.
+                    for _ in range(1 + bool(slots[slot])):
+                        own = slots[slot]
+                        slots[slot] = {value: kept * own.get(value, 0) + heard.get(value, 0) for value in own | heard}
+            return _normalised(slots)
+
+        return update
+
+
+class Top(Rule):
+    """DSTC2's plain baseline: each slot keeps the value that had the highest confidence in any one turn."""
+
+    def start(self, context: Context) -> Session:
+        ontology = context.domain.ontology
+        best = dict.fromkeys(ontology.slots, ("", 0.0))
+
+        def update(turn: Turn) -> Belief:
+            for slot, value, confidence in self.candidates(turn):
+                if slot in best and self.replaces(confidence, best[slot]):
+                    best[slot] = value, confidence
+            slots = {slot: {value: confidence} if value else {} for slot, (value, confidence) in best.items()}
+            return Belief(slots, None if ontology.goals else self.joint(list(best.values())))
+
+        return update
+
+    def candidates(self, turn: Turn) -> list[tuple[str, str, float]]:
+        return [(slot, value, min(p, 1)) for slot, own in _informed(turn).items() for value, p in own.items()]
+
+    def replaces(self, confidence: float, held: tuple[str, float]) -> bool:
+        return confidence >= held[1]
+
+    def joint(self, best: list[tuple[str, float]]) -> dict[tuple[str, ...], float]:
+        sure = [confidence for _, confidence in best if confidence >= 0.5]
+        goal = tuple(value if confidence >= 0.5 else "" for value, confidence in best)
+        return {goal: math.prod(sure) ** (1 / len(sure))} if sure else {}
+
+
+class FirstTop(Top):
+    """DSTC1's form of `Top`, which reads only the first meaning listed."""
+
+    def candidates(self, turn: Turn) -> list[tuple[str, str, float]]:
+        first: list[tuple[Act, float]] = [(act, p) for acts, p in turn.meanings[:1] for act in acts]
+        return [(act.slot, act.value, min(confidence, 1)) for act, confidence in first if act.value]
+
+    def replaces(self, confidence: float, held: tuple[str, float]) -> bool:
+        return not held[0] or confidence > held[1]
+
+    def joint(self, best: list[tuple[str, float]]) -> dict[tuple[str, ...], float]:
+        held = [confidence for value, confidence in best if value]
+        return {tuple(value for value, _ in best): sum(held) / len(held)} if held else {}
+
+
+RULES: dict[str, type[Rule]] = {"top": Top, "top-dstc1": FirstTop, "focus": Focus, "wang-lemon": WangLemon}

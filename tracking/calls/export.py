@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from tracking.dialogue import Dialogue, Kind, Prompt
+from tracking.dialogue import HELLO, REQUEST, Act, Dialogue, Turn
 from tracking.dialogue_files import DialogueSet
-from tracking.ontology import NO, YES, Domain
 
 
 def write_dstc(folder: Path, sets: Sequence[DialogueSet]) -> None:
@@ -40,9 +39,9 @@ def _log(dialogue: Dialogue) -> list[dict[str, Any]]:
         total = max(sum(turn.heard.values()), 1)  # confidences are rounded
         live = {
             "asr-hyps": [{"asr-hyp": word, "score": math.log(share)} for word, share in heard],
-            "slu-hyps": [{"slu-hyp": _meaning(w, dialogue.context.domain), "score": p / total} for w, p in heard],
+            "slu-hyps": [{"slu-hyp": _written(acts), "score": p / total} for acts, p in turn.meanings],
         }
-        output = {"transcript": "", "dialog-acts": [_system_act(turn.prompt)]}
+        output = {"transcript": "", "dialog-acts": _written(turn.system)}
         turns.append({"turn-index": number, "output": output, "input": {"live": live}})
     return turns
 
@@ -56,21 +55,14 @@ def _labels(dialogue: Dialogue) -> list[dict[str, Any]]:
             "method-label": "byconstraints",
             "requested-slots": [],
             "transcription": source.word,
-            "semantics": {"json": _meaning(source.word, domain)},
+            "semantics": {"json": _written(Turn.of_word(domain, Act(HELLO), {source.word: 1}).meanings[0].acts)},
         }
         for number, source in enumerate(dialogue.sources)
     ]
 
 
-def _system_act(prompt: Prompt) -> dict[str, Any]:
-    if prompt.kind is Kind.HELLO:
-        return {"act": "welcomemsg", "slots": []}
-    if prompt.kind is Kind.REQUEST:
-        return {"act": "request", "slots": [["slot", prompt.slot]]}
-    return {"act": "expl-conf", "slots": [[prompt.slot, prompt.value]]}
-
-
-def _meaning(word: str, domain: Domain) -> list[dict[str, Any]]:
-    if word in (YES, NO):
-        return [{"act": "affirm" if word == YES else "negate", "slots": []}]
-    return [{"act": "inform", "slots": [list(domain.ontology.pairs)[domain.commands.index(word)]]}]
+def _written(acts: Sequence[Act]) -> list[dict[str, Any]]:
+    return [
+        {"act": name, "slots": [["slot", slot] if name == REQUEST else [slot, value]] * bool(slot)}
+        for name, slot, value in acts
+    ]

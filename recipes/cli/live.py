@@ -1,0 +1,135 @@
+"""Commands that make one person's system, and that let them talk to it."""
+
+import json
+import logging
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter, validators
+
+from phonetrack import progress
+from recipes.cli.options import DEFAULT_WORDS, EVERYTHING, Changes, Reading, Words, require_new_folder
+
+if TYPE_CHECKING:
+    from recipes.live.controller import Reply
+
+log = logging.getLogger("phonetrack")
+Positive = Annotated[float, Parameter(validator=validators.Number(gt=0))]
+
+
+def enrol(
+    corpus: Path,
+    /,
+    *,
+    out: Path,
+    ontology: Path | None = None,
+    model: Path | None = None,
+    changes: Changes = (),
+    words: Words = DEFAULT_WORDS,
+    reading: Reading = EVERYTHING,
+) -> None:
+    """Make a system for `talk` from a speaker's recordings.
+
+    Parameters
+    ----------
+    corpus
+        Their takes of the commands, and of "yes" and "no". If these have a split, only the training takes are used.
+    out
+        A new folder.
+    ontology
+        Their devices and command words. Without it, a bundled home, with the words that they say most clearly.
+    model
+        A base model to adapt. Without it, a recogniser is trained on this speaker alone.
+    """
+    from acoustics.corpora.corpus import check_listing
+    from acoustics.lexicon import lexicon_for
+    from acoustics.recognition.model import Model
+    from acoustics.recognition.vocabulary import extended_lexicon
+    from phonetrack.settings import assignments
+    from recipes.live import enrolment
+    from recipes.report.tables import Table
+    from recipes.report.terminal import print_table
+    from tracking.ontology import NO, YES
+    from tracking.ontology_files import read_ontology
+
+    require_new_folder(out, corpus)
+    home, base, listing = (
+        read_ontology(ontology) if ontology else None,
+        Model.load(model) if model else None,
+        reading.listing(corpus),
+    )
+    sources = ({*listing.words, *(home.commands if home else ()), YES, NO}, words.lexicon, words.extra_words)
+    with progress.shown():
+        checked = check_listing(listing, extended_lexicon(base.lexicon, *sources) if base else lexicon_for(*sources))
+        system, notes = enrolment.enrol(checked, home, base, assignments(changes))
+    system.save(out)
+    rows = [[*pair, word] for pair, word in zip(system.domain.ontology.pairs, system.domain.commands, strict=True)]
+    print_table(Table("The commands", ["Slot", "Value", "Say"], rows))
+    print(*notes, sep="\n")
+    log.info("Talk to it with: phonetrack talk %s", out)
+
+
+def talk(
+    system: Path,
+    /,
+    *audio: Path,
+    speaker: str | None = None,
+    patience: Positive = 40,
+    pause: Positive = 1.2,
+    microphone: str | None = None,
+) -> None:
+    """Hold dialogues, and print each decided command as a line of JSON.
+
+    Parameters
+    ----------
+    system
+        A folder that `enrol` wrote.
+    audio
+        The answers in order, one a file. Without any, the microphone listens until Ctrl-C.
+    speaker
+        Who is speaking, if several were enrolled.
+    patience
+        How many turns are worth spending to avoid one wrong action.
+    pause
+        The seconds of quiet that end a word at the microphone.
+    microphone
+        Its name or number, if not the system's default.
+    """
+    from acoustics.audio import read_audio
+    from recipes.live.controller import Controller
+    from recipes.live.microphone import RATE, listen, utterances
+
+    files = list(map(read_audio, audio))  # a bad one is refused before any command goes out
+    controller = Controller(system, speaker, patience=patience)
+    log.info("%s", controller.question)
+    with suppress(KeyboardInterrupt):
+        for samples, rate in files or ((each, RATE) for each in utterances(listen(microphone), pause)):
+            if samples is None:  # what is said after so long a silence begins a new command
+                asked = controller.question
+                controller.reset()
+                if asked == controller.question:
+                    continue
+            else:
+                _announce(controller.hear(samples, rate), controller.speaker)
+            log.info("%s", controller.question)
+
+
+def _announce(reply: "Reply", speaker: str) -> None:
+    if reply.belief:
+        best = [(slot, *max(own.items(), key=lambda item: item[1])) for slot, own in reply.belief.slots.items()]
+        log.info(
+            "  Heard '%s'. %s", reply.heard, ", ".join(f"{slot}: {value} {share:.0%}" for slot, value, share in best)
+        )
+    else:
+        log.info("  That was no command.")
+    if reply.gave_up:
+        log.warning("  I cannot tell what you want, and have done nothing.")
+    if reply.command:
+        line = {
+            "command": reply.command,
+            "confidence": round(reply.confidence, 4),
+            "turns": reply.turns,
+            "speaker": speaker,
+        }
+        print(json.dumps(line, ensure_ascii=False), flush=True)

@@ -1,0 +1,1 @@
+"""One person's system: made from their recordings, and then listening to them."""

@@ -1,0 +1,92 @@
+"""From one person's recordings and an ontology to a system that they can talk to."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from acoustics.cache import Cache
+from acoustics.corpora.corpus import Corpus
+from acoustics.corpora.listing import TRAIN
+from acoustics.recognition import api
+from acoustics.recognition.model import Model
+from acoustics.word_choice import best_cached_words
+from phonetrack.errors import InputError, some_of
+from recipes.live.system import System
+from tracking.ontology import NO, YES, Domain, Ontology
+from tracking.ontology_files import OntologyFile, bundled_ontologies
+from tracking.simulation.study import collected, collecting_policy
+from tracking.simulation.voice import Voice
+from tracking.trackers.joint import Joint
+
+DIALOGUES, TUNING_DIALOGUES = 200, 30
+# Takes of each word that are worth recording, with a base model and without. A weak word deserves two more.
+WITH_BASE, ALONE, MORE_IF_WEAK = 2, 4, 2
+WEAK = 0.75
+
+
+def enrol(
+    corpus: Corpus,
+    ontology: OntologyFile | None = None,
+    base: Model | None = None,
+    changes: Mapping[str, Any] | None = None,
+) -> tuple[System, list[str]]:
+    """The system, and what its owner should know. Without an `ontology`, the largest bundled one that fits."""
+    recorded = {cut.supervisions[0].text for cut in corpus.require_usable().cuts if cut.supervisions[0].split == TRAIN}
+    wanted = dict.fromkeys([*(ontology.commands if ontology else ()), YES, NO])
+    _require_words(wanted, corpus, recorded, base is not None)
+    spare = [word for word in corpus.lexicon.without_homophones([YES, NO, *sorted(recorded)]) if word not in (YES, NO)]
+    goals = ontology.ontology if ontology else _fitting_ontology(len(spare))
+    model, reports = api.adapt(base, corpus, changes=changes) if base else (api.train(corpus, changes=changes), [])
+    cache = api.held_out_cache(model, corpus)
+    domain = Domain(goals, ontology.commands if ontology else _chosen_commands(goals, spare, cache), model.lexicon)
+    voices = [Voice(cache, domain, speaker, TRAIN) for speaker in cache.speakers]
+    # Simulating needs a take of every word to speak, and another as its example.
+    ready = [voice for voice in voices if min(map(len, voice.context.examples.values())) > 1]
+    tracker = (
+        Joint.trained(collected(ready, collecting_policy(ready, TUNING_DIALOGUES, [0]), DIALOGUES, [1]))
+        if ready
+        else Joint()
+    )
+    notes = [*map(str, reports), *(_advice(voice, WITH_BASE if base else ALONE) for voice in voices)]
+    return System(model, cache, domain, tracker), notes
+
+
+def _require_words(words: Collection[str], corpus: Corpus, recorded: Collection[str], has_base: bool) -> None:
+    if unknown := [word for word in words if word not in corpus.lexicon.entries]:
+        raise InputError(f"These commands have no pronunciation: {some_of(unknown, 30)}. Add them to the lexicon.")
+    if not has_base and (missing := [word for word in words if word not in recorded]):
+        raise InputError(f"These commands have no takes: {some_of(missing, 30)}. Record them, or give a base --model.")
+    if alike := sorted(set(words) - set(corpus.lexicon.without_homophones(words))):
+        raise InputError(
+            f"Each of these sounds like another command: {some_of(alike)}. Choose others under [commands]."
+        )
+
+
+def _fitting_ontology(words: int) -> Ontology:
+    for ontology in (ontologies := bundled_ontologies()):
+        if len(ontology.pairs) <= words:
+            return ontology
+    raise InputError(
+        f"Give an --ontology: the bundled ones need {len(ontologies[-1].pairs)} words besides '{YES}' and '{NO}'."
+    )
+
+
+def _chosen_commands(ontology: Ontology, spare: list[str], cache: Cache) -> tuple[str, ...]:
+    """A value keeps its own name if that was recorded. The others get the words that are told apart best."""
+    values = [value for _, value in ontology.pairs]
+    keep = [YES, NO, *(word for word in spare if word in values)]
+    chosen = best_cached_words(cache, cache.speakers, len(values) + 2, keep, [YES, NO, *spare])
+    others = (word for word in chosen if word not in keep)
+    return tuple(value if value in keep else next(others) for value in values)
+
+
+def _advice(voice: Voice, enough: int) -> str:
+    right = {word: [word == next(iter(each.heard)) for each in own] for word, own in voice.context.examples.items()}
+    lacking = {word: enough + MORE_IF_WEAK * (sum(own) < WEAK * len(own)) - len(own) for word, own in right.items()}
+    words = sorted((word for word in lacking if lacking[word] > 0), key=lambda word: -lacking[word])
+    heard = f"{voice.speaker}: {sum(map(sum, right.values()))} of {sum(map(len, right.values()))} held-out takes of the commands are recognised."
+    more = some_of((f"{word} ({lacking[word]})" for word in words), 40)
+    return (
+        f"{heard} {sum(map(lacking.__getitem__, words))} more takes would help: {more}."
+        if words
+        else f"{heard} No more takes are needed."
+    )

@@ -1,0 +1,87 @@
+"""Training trackers on stored dialogues."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from pydantic import Field
+
+from phonetrack.errors import InputError
+from phonetrack.settings import assignments, merged
+from phonetrack.storage import Format, new_folder
+from recipes.recipe import load_recipe
+from recipes.trackers import dialogue_path, read_dialogues, tracker_for
+from tracking.calls.files import is_call_list, read_calls
+from tracking.dialogue import Dialogue
+from tracking.experiment import TRAINING_PARTS, Table, TrackSettings, lessons, phone_encoder
+from tracking.trackers.catalogue import FOR_CALLS, KINDS, Lesson, Teacher
+from tracking.trackers.combined import Combined
+from tracking.trackers.interface import Tracker
+
+DATASET = Format("dataset", 1)
+
+
+class TrainingSettings(TrackSettings):
+    seed: int = Field(default=0, ge=0, lt=2**32)
+
+
+def inherited_settings(path: Path) -> TrainingSettings:
+    """Those of the run that simulated the dialogues at `path`, or those for calls."""
+    if is_call_list(path):
+        return TrainingSettings().updated(FOR_CALLS)
+    folder = dialogue_path(path).resolve() if path.is_dir() else path.resolve().parent
+    if (folder / "dataset.json").exists():
+        settings = DATASET.read_json(folder / "dataset.json")["training"]
+        own = folder / "phone-encoder"
+        return TrainingSettings().updated(settings | {"phone_encoder": str(own) if own.exists() else ""})
+    if (folder.parent / "run.json").exists():
+        recipe = load_recipe(folder.parent / "recipe.toml")
+        return TrainingSettings(**recipe.track.model_dump(), seed=recipe.seed)
+    return TrainingSettings()
+
+
+def train_on_files(
+    kind: str,
+    paths: Sequence[Path],
+    out: Path,
+    *,
+    features: str | None = None,
+    members: Sequence[str] = (),
+    table: Table = "unseen",
+    dev: Path | None = None,
+    data_root: Path | None = None,
+    changes: Sequence[str] = (),
+) -> int:
+    """Save a tracker in `out`, or one in `out/<vocabulary>` for each of several, and return how many."""
+    if members and kind != "combined":
+        raise InputError("Only `combined` has --members.")
+    if features and not {"lstm", "maxent"} & {kind, *members}:
+        raise InputError("Only `lstm` and `maxent` have --features.")
+    if len({is_call_list(path) for path in (*paths, dev) if path}) > 1:
+        raise InputError("Give either DSTC list files or simulated dialogues, not both.")
+    given = assignments(change.removeprefix("track.") for change in changes)
+    if features and "lstm" not in (kind, *members):
+        given, features = merged(given, {"maxent": {"features": features}}), None
+    settings, features = inherited_settings(paths[0]).updated(given), features or "General"
+
+    def dialogues(path: Path) -> list[Dialogue]:
+        if is_call_list(path):
+            return read_calls(path, data_root).dialogues
+        return [dialogue for each in read_dialogues(path, ["extra"]) for dialogue in each.dialogues]
+
+    if is_call_list(paths[0]):
+        plan, encoder = [Lesson(kind, [each for path in paths for each in dialogues(path)], features)], None
+    else:
+        sets = [each for path in paths for each in read_dialogues(path, TRAINING_PARTS[table])]
+        plan, encoder = lessons(kind, features, sets), phone_encoder([features], sets, settings)
+    teacher, validation = Teacher(settings, settings.seed, encoder), dialogues(dev) if dev else []
+
+    def trained(name: str, lesson: Lesson) -> Tracker:
+        if name in KINDS:
+            return teacher.train(lesson._replace(kind=name, validation=validation))
+        return tracker_for(name, lesson.dialogues[0], lesson.vocabulary)
+
+    trackers = [Combined([trained(name, it) for name in members]) if members else trained(kind, it) for it in plan]
+    with new_folder(out) as draft:
+        for lesson, tracker in zip(plan, trackers, strict=True):
+            tracker.save(draft / str(lesson.vocabulary) if len(plan) > 1 else draft)
+    return len(plan)

@@ -1,0 +1,1 @@
+"""Real calls from the Dialog State Tracking Challenges: their files and their scores."""

@@ -1,0 +1,97 @@
+"""Closed-loop evaluation: how often a system carries out the right command, and in how many turns."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+from pydantic import Field
+
+from phonetrack.progress import tracked
+from phonetrack.settings import Settings
+from tracking.policies.informed import InformedPolicy
+from tracking.policies.interface import Policy
+from tracking.policies.thresholds import ThresholdPolicy
+from tracking.scoring import Outcome, speaker_means
+from tracking.simulation.dialogues import Episode, simulate
+from tracking.simulation.user import LEVELS, OTHER_LEVELS
+from tracking.simulation.voice import Voice
+from tracking.trackers.interface import Tracker
+from tracking.trackers.joint import Joint
+
+MEASURES = ("success", "wrong", "turns", "reward")
+PATIENCES = (3, 6, 12, 25, 50, 100, 400)  # the points of our curve
+
+
+class ControlSettings(Settings):
+    dialogues: int = Field(default=0, ge=0, le=1_000_000)  # for each system and vocabulary; 0 leaves the stage out
+    tuning_dialogues: int = Field(default=360, ge=1, le=100_000)  # for each policy that is tried
+    patience: float = Field(default=InformedPolicy().patience, gt=0)
+
+
+class Trial(NamedTuple):
+    """One vocabulary's domain B, and the trackers that were trained in its domain A."""
+
+    training: Sequence[Voice]  # on which policies are tuned
+    test: Sequence[Voice]
+    trackers: Mapping[str, Tracker]
+    seed: Sequence[int]
+
+    def reward(self, tracker: Tracker, policy: Policy, count: int) -> float:
+        return sum(each.reward for each in simulate(self.training, tracker, [policy], count, [*self.seed, 5], LEVELS))
+
+    def tested(self, tracker: Tracker, policy: Policy, count: int) -> list[Episode]:
+        """On test takes, with users who behave unlike those that anything was trained or tuned on."""
+        return simulate(self.test, tracker, [policy], count, [*self.seed, 6], OTHER_LEVELS)
+
+
+def figures(vocabularies: Sequence[Sequence[Episode]]) -> dict[str, Any]:
+    """Means over all dialogues, failed ones too, with intervals that resample speakers and takes."""
+
+    def outcome(each: Episode) -> Outcome:
+        wrong = each.done is not None and not each.success
+        return Outcome(each.dialogue, np.array([[each.success, wrong, len(each.dialogue.turns), each.reward]], float))
+
+    means, intervals = speaker_means([list(map(outcome, own)) for own in vocabularies])
+    intervals[:2] = intervals[:2].clip(0, 1)
+    return dict(zip(MEASURES, means.tolist(), strict=True)) | {
+        "intervals": dict(zip(MEASURES, intervals.tolist(), strict=True))
+    }
+
+
+def paper_system(trials: Sequence[Trial], names: Sequence[str], settings: ControlSettings) -> dict[str, Any]:
+    """The one of the paper's trackers, and the thresholds, that earn the most reward on training takes."""
+    grid = [(name, policy) for name in names for policy in ThresholdPolicy.grid()]
+
+    def rewards(options: Sequence[tuple[str, ThresholdPolicy]], count: int) -> list[float]:
+        tried = tracked(options, "tuning", len(options))
+        return [sum(it.reward(it.trackers[name], policy, count) for it in trials) for name, policy in tried]
+
+    # Most of the grid is hopeless, which a few dialogues show. The best eighth gets them all.
+    rough = rewards(grid, -(-settings.tuning_dialogues // 6))
+    finalists = [grid[i] for i in np.argsort(rough)[::-1][: max(len(grid) // 8, 4)]]
+    name, chosen = finalists[np.argmax(rewards(finalists, settings.tuning_dialogues))]
+
+    def measured(policy: ThresholdPolicy, count: int) -> dict[str, Any]:
+        return figures([it.tested(it.trackers[name], policy, count) for it in trials]) | {"thresholds": policy[:2]}
+
+    curve = [
+        measured(policy, -(-settings.dialogues // 3))
+        for policy in tracked(ThresholdPolicy.grid(), "curve", len(grid) // len(names))
+    ]
+    return measured(chosen, settings.dialogues) | {"tracker": name, "curve": curve}
+
+
+def our_system(trials: Sequence[Trial], settings: ControlSettings, *, curve: bool = True) -> dict[str, Any]:
+    """Joint with the informed policy."""
+
+    def measured(patience: float, count: int) -> dict[str, Any]:
+        episodes = []
+        for trial in trials:
+            tracker = cast(Joint, trial.trackers["Joint"])
+            episodes.append(trial.tested(tracker, InformedPolicy(patience, tracker.replies), count))
+        return figures(episodes) | {"patience": patience}
+
+    points = [
+        measured(each, -(-settings.dialogues // 3)) for each in tracked(PATIENCES * curve, "curve", len(PATIENCES))
+    ]
+    return measured(settings.patience, settings.dialogues) | {"tracker": "Joint", "curve": points}

@@ -1,0 +1,67 @@
+"""Ontologies as users write them. docs/formats.md describes the file."""
+
+from collections.abc import Iterator, Mapping
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from phonetrack.errors import InputError, unknown_name
+from phonetrack.text import plain_word, read_toml
+from tracking.ontology import Ontology
+
+KEYS = ("slots", "goals", "commands")
+MOST_GOALS, MOST_VALUES = 10_000, 500
+
+
+class OntologyFile(NamedTuple):
+    ontology: Ontology
+    commands: tuple[str, ...]  # for each of `ontology.pairs`: its entry under [commands], or else its own name
+
+
+def read_ontology(path: Path) -> OntologyFile:
+    """Read `slots`, a list of names, and `goals`, tables nested a level a slot down to a list of values."""
+    content = read_toml(path)
+    for key in content.keys() - set(KEYS):
+        raise InputError(f"{path}: {unknown_name('key', key, KEYS)}")
+    slots = content.get("slots")
+    if not isinstance(slots, list) or not slots or len(set(map(str, slots)) - {""}) < len(slots):
+        raise InputError(f'{path} needs a list of different slot names: slots = ["device", "action"]')
+    goals = tuple(dict.fromkeys(_paths(content.get("goals", {}))))
+    for goal in goals:
+        if len(goal) != len(slots) or not all(goal):
+            raise InputError(f"{path}: the goal '{' '.join(goal)}' needs one value for each of {slots}.")
+    if not 2 <= len(goals) <= MOST_GOALS:
+        raise InputError(f"{path} has {len(goals)} goals. It needs between 2 and {MOST_GOALS}.")
+    ontology = Ontology(tuple(map(str, slots)), goals)
+    if len(ontology.pairs) > MOST_VALUES:
+        raise InputError(f"{path} has {len(ontology.pairs)} values, and the limit is {MOST_VALUES}.")
+    return OntologyFile(ontology, _commands(content.get("commands", {}), ontology, path))
+
+
+def _paths(tree: Any) -> Iterator[tuple[str, ...]]:
+    if isinstance(tree, Mapping):
+        yield from ((plain_word(key), *rest) for key, branch in tree.items() for rest in _paths(branch))
+    elif isinstance(tree, list):
+        yield from (path for branch in tree for path in _paths(branch))
+    else:
+        yield (plain_word(str(tree)),)
+
+
+def _commands(table: Any, ontology: Ontology, path: Path) -> tuple[str, ...]:
+    values = [value for _, value in ontology.pairs]
+    if not isinstance(table, Mapping) or not all(isinstance(word, str | int) and word != "" for word in table.values()):
+        raise InputError(f'{path}: [commands] needs one word for each value that it names, as in tv = "telly".')
+    words = {plain_word(value): plain_word(str(word)) for value, word in table.items()}
+    for value in words.keys() - set(values):
+        raise InputError(f"{path}: {unknown_name('value under [commands]', value, values)}")
+    said: dict[tuple[str, ...], tuple[str, ...]] = {}
+    for goal in ontology.goals:
+        if (other := said.setdefault(tuple(words.get(value, value) for value in goal), goal)) != goal:
+            raise InputError(f"{path}: '{' '.join(other)}' and '{' '.join(goal)}' have the same commands.")
+    return tuple(words.get(value, value) for value in values)
+
+
+def bundled_ontologies() -> list[Ontology]:
+    """The ontologies that ship with phonetrack, the largest first."""
+    folder = Path(str(files("phonetrack_data") / "ontologies"))
+    return sorted((read_ontology(path).ontology for path in folder.glob("*.toml")), key=lambda each: -len(each.pairs))

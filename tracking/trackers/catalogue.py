@@ -1,0 +1,108 @@
+"""Every kind of tracker by name: how it is trained, and how it is loaded."""
+
+import json
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from phonetrack.errors import InputError, unknown_name
+from phonetrack.progress import tracked
+from phonetrack.text import read_text
+from phonetrack.workers import in_parallel
+from tracking.dialogue import Dialogue
+from tracking.phone_encoder import PhoneEncoder
+from tracking.trackers import combined, joint, lstm, maxent, partition, rules
+from tracking.trackers.combined import Combined
+from tracking.trackers.interface import DESCRIPTION, Tracker
+from tracking.trackers.joint import Joint
+from tracking.trackers.lstm import LstmTracker
+from tracking.trackers.lstm_training import LstmSettings, train_filters
+from tracking.trackers.maxent import MaxEntSettings, MaxEntTracker
+from tracking.trackers.partition import PartitionSettings, PartitionTracker
+
+# How the value filters learn from calls, unless the user says otherwise. Chosen on DSTC2's development calls.
+FOR_CALLS = {"epochs": 6, "batch": 16, "optimiser": "adam", "learning_rate": 0.01, "dropout": 0.3, "other_values": 12}
+
+
+class TrackerSettings(LstmSettings):
+    maxent: MaxEntSettings = MaxEntSettings()
+    partition: PartitionSettings = PartitionSettings()
+
+
+class Lesson(NamedTuple):
+    """One tracker to train."""
+
+    kind: str  # of KINDS
+    dialogues: Sequence[Dialogue]
+    features: str = "General"  # of the value filters
+    validation: Sequence[Dialogue] = ()
+    vocabulary: int = 1
+
+
+class Teacher(NamedTuple):
+    settings: TrackerSettings
+    seed: int = 0
+    encoder: PhoneEncoder | None = None
+
+    def train(self, lesson: Lesson) -> Tracker:
+        return KINDS[lesson.kind](self, lesson)
+
+    def filters(self, lesson: Lesson, repeat: int) -> LstmTracker:
+        """The checkpoints of one of the seeds."""
+        seed = int(np.random.default_rng([self.seed, lesson.vocabulary, repeat]).integers(2**32))
+        options: dict[str, Any] = {"validation": lesson.validation, "encoder": self.encoder}
+        return train_filters(lesson.features, lesson.dialogues, self.settings, seed, **options)
+
+
+def _lstm(teacher: Teacher, lesson: Lesson) -> Tracker:
+    seeds = in_parallel(lambda repeat: teacher.filters(lesson, repeat), range(teacher.settings.seeds))
+    return LstmTracker.combined(list(tracked(seeds, "seeds", teacher.settings.seeds)))
+
+
+def _maxent(teacher: Teacher, lesson: Lesson, **changes: bool) -> Tracker:
+    return MaxEntTracker.trained(lesson.dialogues, teacher.settings.maxent.updated(changes), teacher.settings.partition)
+
+
+def _partition(teacher: Teacher, lesson: Lesson) -> Tracker:
+    return PartitionTracker.trained(lesson.dialogues, teacher.settings.partition)
+
+
+def _combined(teacher: Teacher, lesson: Lesson) -> Tracker:
+    """Lee and Eskenazi's members, as far as one set of dialogues gives them."""
+    return Combined([_maxent(teacher, lesson), _maxent(teacher, lesson, two_step=True), _partition(teacher, lesson)])
+
+
+def _joint(teacher: Teacher, lesson: Lesson) -> Tracker:
+    return Joint.trained(lesson.dialogues)
+
+
+def _best(teacher: Teacher, lesson: Lesson) -> Tracker:
+    if lesson.dialogues[0].context.domain.commands:
+        return _joint(teacher, lesson)
+    return Combined([_lstm(teacher, lesson._replace(features="Words")), _maxent(teacher, lesson)], [2, 1])
+
+
+KINDS: dict[str, Callable[[Teacher, Lesson], Tracker]] = {
+    each.__name__[1:]: each for each in (_lstm, _maxent, _partition, _combined, _joint, _best)
+}
+
+
+def load_tracker(folder: Path) -> Tracker:
+    """Whatever tracker was saved in `folder`."""
+    loaders: dict[str, Callable[[Path], Tracker]] = {
+        combined.FORMAT.label: lambda own: Combined.load(own, load_tracker),
+        joint.FORMAT.label: Joint.load,
+        lstm.FORMAT.label: LstmTracker.load,
+        maxent.FORMAT.label: MaxEntTracker.load,
+        partition.FORMAT.label: PartitionTracker.load,
+        rules.FORMAT.label: rules.Rule.load,
+    }
+    text = read_text(folder / DESCRIPTION)
+    try:
+        if (label := json.loads(text)["format"]) not in loaders:
+            raise InputError(f"{folder}: {unknown_name('tracker format', str(label), loaders)}")
+        return loaders[label](folder)
+    except (KeyError, TypeError, ValueError) as error:
+        raise InputError(f"{folder / DESCRIPTION} is damaged: {error!r}.") from None

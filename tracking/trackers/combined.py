@@ -1,0 +1,57 @@
+"""System combination: the mean belief of any trackers."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from phonetrack.storage import Format, new_folder
+from tracking.beliefs import Belief, over_goals
+from tracking.dialogue import Context, Dialogue
+from tracking.ontology import Ontology
+from tracking.trackers.interface import DESCRIPTION, Session, Tracker
+from tracking.trackers.prior import Prior
+
+FORMAT = Format("combined-tracker", 1)
+
+
+class Combined(Tracker):
+    def __init__(self, members: Sequence[Tracker], weights: Sequence[float] = ()) -> None:
+        self.members = list(members)
+        weights = weights or [1] * len(members)
+        self.weights = [each / sum(weights) for each in weights]
+
+    def start(self, context: Context) -> Session:
+        sessions = [member.start(context) for member in self.members]
+        return lambda turn: self._mean([update(turn) for update in sessions], context.domain.ontology)
+
+    def track(self, dialogues: Sequence[Dialogue]) -> list[list[Belief]]:
+        return [
+            [self._mean(beliefs, dialogue.context.domain.ontology) for beliefs in zip(*own, strict=True)]
+            for dialogue, *own in zip(dialogues, *(member.track(dialogues) for member in self.members), strict=True)
+        ]
+
+    def _mean(self, beliefs: Sequence[Belief], ontology: Ontology) -> Belief:
+        if ontology.goals and any(each.joint for each in beliefs):
+            goals = np.vstack([over_goals([each], ontology) for each in beliefs])
+            return Belief.of_goals(ontology, self.weights @ goals)
+        slots: dict[str, dict[str, float]] = {slot: {} for slot in ontology.slots}
+        for belief, weight in zip(beliefs, self.weights, strict=True):
+            for slot, own in slots.items():
+                for value, share in belief.slots[slot].items():
+                    own[value] = own.get(value, 0) + weight * share
+        return Belief(slots)
+
+    def having_met(self, goals: Prior) -> "Combined":
+        return Combined([member.having_met(goals) for member in self.members], self.weights)
+
+    def save(self, folder: Path) -> None:
+        with new_folder(folder) as draft:
+            FORMAT.write_json(draft / DESCRIPTION, {"weights": self.weights})
+            for number, member in enumerate(self.members, 1):
+                member.save(draft / f"member-{number}")
+
+    @classmethod
+    def load(cls, folder: Path, load_member: Callable[[Path], Tracker]) -> "Combined":
+        weights = FORMAT.read_json(folder / DESCRIPTION)["weights"]
+        return cls([load_member(folder / f"member-{number + 1}") for number in range(len(weights))], weights)

@@ -1,0 +1,119 @@
+"""Joint: a Bayes filter over the valid goals themselves, for a speaker whose errors repeat."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from phonetrack.errors import InputError
+from phonetrack.progress import tracked
+from phonetrack.storage import Format, new_folder
+from tracking.beliefs import Belief
+from tracking.dialogue import Context, Dialogue, Turn
+from tracking.trackers.interface import DESCRIPTION, Session, Tracker
+from tracking.trackers.log_linear import Choices, fit_near
+from tracking.trackers.replies import Replies
+from tracking.trackers.word_evidence import PAIR_FEATURES, WORD_FEATURES, Sounds, Speaker
+
+FORMAT = Format("joint-tracker", 1)
+FIRMNESS = 10  # with which few takes are held to the usual weights
+PERSISTENCES = (0.3, 0.1, 1.0, 0.0)  # the usual one first
+PERSISTENCE_DIALOGUES = 200
+
+
+@dataclass(frozen=True)
+class Joint(Tracker):
+    """Each turn multiplies a goal's belief by the sum, over words, of their chance as its reply times their fit.
+
+    A word's fit comes from its score and from the speaker's examples. But a word that was said before tends to sound
+    as it did then. So, as in a Pólya urn, each earlier turn that under this goal was that word adds its own likeness
+    to the fit. Hearing the same mistake again then says "the same word again", and does not count twice.
+    """
+
+    replies: Replies = Replies()  # noqa: RUF009
+    word_weights: tuple[float, ...] = (0.3, 0.3, 0.2, 0.3, 0.3, 0.3, 1.0)  # of WORD_FEATURES
+    pair_weights: tuple[float, ...] = (1.0, 2.0, 1.0)  # of PAIR_FEATURES
+    persistence: float = PERSISTENCES[0]  # how much an earlier turn weighs beside all else that is known of its word
+
+    @classmethod
+    def trained(cls, dialogues: Sequence[Dialogue]) -> "Joint":
+        """The weights learn from each recording once, however many turns replayed it."""
+        if not all(each.sources for each in dialogues):
+            raise InputError(
+                "Joint learns from simulated dialogues, which say what word was spoken. For calls use `best`."
+            )
+        words, pairs, met = [], [], set()
+        for dialogue in tracked(dialogues, "Joint", len(dialogues)):
+            domain, speaker = dialogue.context.domain, Speaker(dialogue.context)
+            for turn, source in zip(dialogue.turns, dialogue.sources, strict=True):
+                if (key := (domain.commands, dialogue.speaker, *source)) not in met:
+                    met.add(key)
+                    features, likeness = speaker.evidence(Sounds.of([turn], domain))
+                    words.append((features, np.arange(len(features)) == domain.index[source.word]))
+                    pairs.append((likeness, speaker.words == domain.index[source.word]))
+        # Time-scaled copies are no new evidence, so the prior is made as much firmer as they are many.
+        firmness = FIRMNESS * len(met) / len({(key[1], *key[3:]) for key in met})
+        fitted = cls(
+            Replies.counted(dialogues), _fit(words, cls.word_weights, firmness), _fit(pairs, cls.pair_weights, firmness)
+        )
+        candidates = [replace(fitted, persistence=each) for each in PERSISTENCES]
+        return max(candidates, key=lambda each: each._log_likelihood(dialogues[:PERSISTENCE_DIALOGUES]))
+
+    def _log_likelihood(self, dialogues: Sequence[Dialogue]) -> float:
+        pairs = zip(dialogues, self.track(dialogues), strict=True)
+        return float(np.log([(belief.joint or {})[each.goal] for each, own in pairs for belief in own]).sum())
+
+    def start(self, context: Context) -> Session:
+        domain = context.domain
+        if not domain.commands:
+            raise InputError("Joint tracks spoken commands, and cannot follow real calls.")
+        speaker, earlier = Speaker(context), list[Turn]()
+        belief = np.ones(len(domain.ontology.goals))
+        was_said = np.zeros((0, len(belief), len(domain.words)))  # for each earlier turn and goal
+
+        def update(turn: Turn) -> Belief:
+            nonlocal belief, was_said
+            sound = Sounds.of([turn], domain)
+            features, likeness = speaker.evidence(sound)
+            fit = np.exp((scores := features @ self.word_weights) - scores.max())
+            fit /= fit.mean()
+            if earlier and len(likeness):  # the examples show how alike two recordings usually are
+                usual = np.exp(likeness @ self.pair_weights).mean()
+                alike = np.exp(Sounds.of(earlier, domain).likeness(sound) @ self.pair_weights) / usual
+                fit = (fit + self.persistence * np.tensordot(alike, was_said, 1)) / (
+                    1 + self.persistence * was_said.sum(axis=0)
+                )
+            said = self.replies.chances(turn.system[0], domain) * fit
+            belief = (belief * said.sum(axis=1)).clip(1e-200)
+            belief /= belief.sum()
+            was_said = np.concatenate([was_said, [said / said.sum(axis=1, keepdims=True)]])
+            earlier.append(turn)
+            return Belief.of_goals(domain.ontology, belief)
+
+        return update
+
+    def save(self, folder: Path) -> None:
+        content = {
+            "replies": self.replies._asdict(),
+            "word_weights": dict(zip(WORD_FEATURES, self.word_weights, strict=True)),
+            "pair_weights": dict(zip(PAIR_FEATURES, self.pair_weights, strict=True)),
+            "persistence": self.persistence,
+        }
+        with new_folder(folder) as draft:
+            FORMAT.write_json(draft / DESCRIPTION, content)
+
+    @classmethod
+    def load(cls, folder: Path) -> "Joint":
+        content = FORMAT.read_json(folder / DESCRIPTION)
+        words = tuple(content["word_weights"][name] for name in WORD_FEATURES)
+        pairs = tuple(content["pair_weights"][name] for name in PAIR_FEATURES)
+        return cls(Replies(**content["replies"]), words, pairs, content["persistence"])
+
+
+def _fit(cases: list[tuple[np.ndarray, np.ndarray]], usual: tuple[float, ...], firmness: float) -> tuple[float, ...]:
+    if not (cases := [(features, right) for features, right in cases if right.any()]):
+        return usual
+    features, right = zip(*cases, strict=True)
+    choices = Choices(np.vstack(features), np.array(list(map(len, right))), np.concatenate(right))
+    return tuple(fit_near(choices, np.array(usual), firmness).tolist())

@@ -1,0 +1,118 @@
+"""What one recording says about which word was spoken, given this speaker's earlier takes."""
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from acoustics.cache import shortened
+from tracking.dialogue import Context, Example, Turn
+from tracking.ontology import Domain
+
+MOST_STEPS = 30
+FLOORS = (1e-5, 1e-2)  # under a confidence: one for words that were ruled out, one for mere outsiders
+PHONE_TAKES = 1.0  # what the phones predict about a word's confusions weighs as much as this many takes
+UNKNOWN_ACCURACY = 0.6
+
+WORD_FEATURES = ("score", "clear_score", "confusions", "nearest_take", "mean_take", "take_scores", "take_length")
+PAIR_FEATURES = ("phones", "scores", "length")
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def warped_distances(steps: np.ndarray, others: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """The mean cost on the best alignment of `steps` with each run of `others`. All rows have length 1."""
+    costs = 1 - others @ steps.T
+    distances = np.empty(len(offsets) - 1)
+    for run in range(len(distances)):
+        best = np.full(len(steps) + 1, 1e9)
+        best[0] = 0
+        for row in costs[offsets[run] : offsets[run + 1]]:
+            diagonal, best[0] = best[0], 1e9
+            for j, cost in enumerate(row):
+                diagonal, best[j + 1] = best[j + 1], min(diagonal + 2 * cost, best[j + 1] + cost, best[j] + cost)
+        distances[run] = best[-1] / (len(steps) + offsets[run + 1] - offsets[run])
+    return distances
+
+
+class Sounds(NamedTuple):
+    """Some recordings, in the form in which they are compared."""
+
+    confidences: np.ndarray  # (recordings, words)
+    profiles: np.ndarray  # their logarithms, centred and of length 1
+    steps: np.ndarray  # the roots of all their posteriors, end to end
+    offsets: np.ndarray
+
+    @classmethod
+    def of(cls, recordings: Sequence[Turn | Example], domain: Domain) -> "Sounds":
+        confidences = np.zeros((len(recordings), len(domain.words)))
+        steps = [np.zeros((0, len(domain.lexicon.phones)))]
+        for row, each in zip(confidences, recordings, strict=True):
+            row[[domain.index[word] for word in each.heard]] = list(each.heard.values())
+            steps.append(
+                np.zeros((1, steps[0].shape[1])) if each.posteriors is None else shortened(each.posteriors, MOST_STEPS)
+            )
+        profiles = np.log(confidences + 10 * FLOORS[0])
+        profiles -= profiles.mean(axis=1, keepdims=True)
+        profiles /= np.linalg.norm(profiles, axis=1, keepdims=True) + 1e-9
+        return cls(confidences, profiles, np.sqrt(np.vstack(steps), dtype=np.float32), np.cumsum(list(map(len, steps))))
+
+    def likeness(self, one: "Sounds") -> np.ndarray:
+        """(recordings, PAIR_FEATURES): how like each of these is to `one`."""
+        phones = -warped_distances(one.steps, self.steps, self.offsets)
+        lengths = -np.abs(np.log((np.diff(self.offsets) + 1) / (len(one.steps) + 1)))
+        return np.column_stack([10 * phones, self.profiles @ one.profiles[0], lengths])
+
+
+def _predicted_mistakes(domain: Domain) -> np.ndarray:
+    """(words, words): what each word is heard as when it is misheard, judged by its phones alone."""
+    return _mistakes_by_phones(tuple(tuple(domain.lexicon.phone_numbers[word]) for word in domain.words))
+
+
+@lru_cache(maxsize=16)
+def _mistakes_by_phones(words: tuple[tuple[int, ...], ...]) -> np.ndarray:
+    spelt = [np.eye(max(map(max, words)) + 1, dtype=np.float32)[list(phones)] for phones in words]
+    offsets = np.cumsum([0, *map(len, spelt)])
+    odds = np.exp(-4 * np.array([warped_distances(each, np.vstack(spelt), offsets) for each in spelt]))
+    np.fill_diagonal(odds, 0)
+    return odds / odds.sum(axis=1, keepdims=True)
+
+
+def confusions(context: Context) -> np.ndarray:
+    """(said, heard): this speaker's mean confidences for each word, shrunk toward what the phones predict."""
+    domain = context.domain
+    heard, takes = np.zeros((len(domain.words),) * 2), np.zeros(len(domain.words))
+    for word, examples in context.examples.items():
+        takes[domain.index[word]] = len(examples)
+        for other, confidence in (item for each in examples for item in each.heard.items()):
+            heard[domain.index[word], domain.index[other]] += confidence
+    right = (heard.trace() + UNKNOWN_ACCURACY) / (takes.sum() + 1)
+    heard += PHONE_TAKES * (right * np.eye(len(takes)) + (1 - right) * _predicted_mistakes(domain))
+    return heard / heard.sum(axis=1, keepdims=True)
+
+
+class Speaker:
+    """All that a context holds of one voice."""
+
+    def __init__(self, context: Context) -> None:
+        examples: Mapping[str, Sequence[Example]] = context.examples
+        self.words = np.array([context.domain.index[word] for word, own in examples.items() for _ in own], int)
+        self.sounds = Sounds.of([each for own in examples.values() for each in own], context.domain)
+        mistakes = confusions(context)
+        self._sources = mistakes / mistakes.sum(axis=0)
+
+    def evidence(self, sound: Sounds) -> tuple[np.ndarray, np.ndarray]:
+        """(words, WORD_FEATURES) of one recording, and its likeness (examples, PAIR_FEATURES) to each example."""
+        confidences, likeness = sound.confidences[0], self.sounds.likeness(sound)
+        features = np.zeros((len(confidences), len(WORD_FEATURES)))
+        features[:, :2] = np.log(confidences[:, None] + FLOORS)
+        features[:, 2] = np.log(self._sources @ confidences + FLOORS[0])
+        if len(self.words):  # a word with no example counts as neither like nor unlike
+            centred = likeness - likeness.mean(axis=0)
+            nearest = np.full(len(confidences), -np.inf)
+            np.maximum.at(nearest, self.words, centred[:, 0])
+            known = np.isfinite(nearest)
+            features[known, 3] = nearest[known] - nearest[known].mean()
+            np.add.at(features[:, 4:], self.words, centred / np.bincount(self.words)[self.words, None])
+        return features, likeness
