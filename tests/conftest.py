@@ -51,3 +51,9 @@ def cli(capsys):
         return status, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture(scope="session")
+def dstc(speech):
+    """DSTC2, DSTC3's seed calls, and the official scorer's figures for some trackers."""
+    return speech.with_name("dstc")

@@ -30,7 +30,7 @@ class Belief(NamedTuple):
 
 def over_values(beliefs: Sequence[Belief], ontology: Ontology) -> np.ndarray:
     """An array (beliefs, `ontology.pairs`)."""
-    return np.array([[each.slots[slot].get(value, 0.0) for slot, value in ontology.pairs] for each in beliefs])
+    return np.array([[each.slots[slot].get(value, 0.0) for slot, value in ontology.pairs] for each in beliefs], float)
 
 
 def over_goals(beliefs: Sequence[Belief], ontology: Ontology) -> np.ndarray:

@@ -83,10 +83,9 @@ def _advice(voice: Voice, enough: int) -> str:
     right = {word: [word == next(iter(each.heard)) for each in own] for word, own in voice.context.examples.items()}
     lacking = {word: enough + MORE_IF_WEAK * (sum(own) < WEAK * len(own)) - len(own) for word, own in right.items()}
     words = sorted((word for word in lacking if lacking[word] > 0), key=lambda word: -lacking[word])
-    heard = f"{voice.speaker}: {sum(map(sum, right.values()))} of {sum(map(len, right.values()))} held-out takes of the commands are recognised."
+    marks = [mark for own in right.values() for mark in own]
     more = some_of((f"{word} ({lacking[word]})" for word in words), 40)
-    return (
-        f"{heard} {sum(map(lacking.__getitem__, words))} more takes would help: {more}."
-        if words
-        else f"{heard} No more takes are needed."
+    advice = (
+        f"{sum(lacking[word] for word in words)} more takes would help: {more}." if words else "That is enough takes."
     )
+    return f"{voice.speaker}: {sum(marks)} of {len(marks)} held-out takes of the commands are recognised. {advice}"

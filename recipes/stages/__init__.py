@@ -68,6 +68,7 @@ def stages_of(recipe: Recipe) -> tuple[Stage, ...]:
     if recipe.calls.used:
         return FROM_CALLS
     *stages, report = FROM_CACHE if recipe.cache else STAGES
-    more = (_CONTROL,) if recipe.cache or recipe.preset == "paper" else (_CONTROL, _RIVAL)
-    more *= recipe.control.dialogues > 0
+    more = [_CONTROL, _RIVAL] if recipe.control.dialogues else []
+    if recipe.cache or recipe.preset == "paper":
+        more = more[:1]
     return (*stages, *more, replace(report, needs=(*report.needs, *(each.name for each in more))))

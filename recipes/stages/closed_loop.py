@@ -19,14 +19,12 @@ def control(run: Run, out: Path) -> None:
     if not run.summary("simulate")["vocabularies"]:
         run.write_summary(out)
         return
-    users, names, settings = (
-        run.summary("simulate")["users"] or run.cache.speakers,
-        list(run.summary("track")["unseen"]),
-        run.recipe.control,
-    )
+    users, names = run.summary("simulate")["users"] or run.cache.speakers, list(run.summary("track")["unseen"])
+    settings = run.recipe.control
     trials = [
         Trial(
-            *([Voice(run.cache, each.domain, user, split) for user in users] for split in ("train", "test")),  # type: ignore[arg-type]
+            training=[Voice(run.cache, each.domain, user, "train") for user in users],
+            test=[Voice(run.cache, each.domain, user, "test") for user in users],
             trackers={name: load_tracker(run.folder / f"track/unseen/{name}-{each.vocabulary}") for name in names},
             seed=[run.recipe.seed, each.vocabulary],
         )

@@ -15,6 +15,7 @@ from tests.toy import random_cache
 from tracking import experiment
 from tracking.dataset import DialogueDataset
 from tracking.phone_encoder import PhoneEncoder
+from tracking.trackers import catalogue
 
 SMALL = [
     "simulate.vocabularies=2",
@@ -73,7 +74,7 @@ def test_training_meets_no_test_take_and_for_unseen_no_word_of_b(recipe, tmp_pat
     met = []
 
     def spy(plan, *_):
-        met.extend(plan)
+        met.extend(each for each in plan if each.kind == "lstm")
         raise KeyboardInterrupt
 
     monkeypatch.setattr(experiment, "train_trackers", spy)
@@ -91,7 +92,7 @@ def test_training_meets_no_test_take_and_for_unseen_no_word_of_b(recipe, tmp_pat
 
 def test_an_interrupted_run_goes_on_at_the_model_that_was_in_training(recipe, study, tmp_path, monkeypatch):
     recipe, trained = recipe.updated({"track": {"unseen": ["General", "ValAcc"], "few_seen": []}}), []
-    train = experiment.train_filters
+    train = catalogue.train_filters
 
     def counted(*arguments, **options):
         if len(trained) >= limit:
@@ -100,7 +101,7 @@ def test_an_interrupted_run_goes_on_at_the_model_that_was_in_training(recipe, st
         trained.append(result)
         return result
 
-    monkeypatch.setattr(experiment, "train_filters", counted)
+    monkeypatch.setattr(catalogue, "train_filters", counted)
     limit = 3
     with pytest.raises(KeyboardInterrupt):
         run_recipe(recipe, tmp_path)

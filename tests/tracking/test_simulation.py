@@ -6,10 +6,13 @@ import pytest
 from acoustics.lexicon import lexicon_for
 from phonetrack.errors import InputError
 from tests.toy import random_cache
-from tracking.dialogue import Kind, Prompt
+from tracking.beliefs import Belief
+from tracking.dialogue import CONFIRM, REQUEST, Act, Context
 from tracking.dialogue_files import read_sets, write_set
-from tracking.ontology import Domain, Ontology, TooFewWords, bundled_ontologies, draw_domains
-from tracking.simulation.policy import ThresholdPolicy
+from tracking.ontology import Domain, Ontology, TooFewWords, draw_domains
+from tracking.ontology_files import bundled_ontologies, read_ontology
+from tracking.policies.interface import EXECUTE
+from tracking.policies.thresholds import ThresholdPolicy
 from tracking.simulation.study import SimulateSettings, simulate_vocabulary
 from tracking.simulation.user import Expertise, reply
 from tracking.simulation.voice import shared_words
@@ -47,14 +50,15 @@ def test_domains_hold_no_homophones(seed):
 @pytest.mark.parametrize(
     ("belief", "prompt"),
     [
-        ([0.2, 0.1, 0.9, 0], Prompt(Kind.REQUEST, "device")),
-        ([0.1, 0.5, 0, 0], Prompt(Kind.CONFIRM, "device", "lamp")),
-        ([0.9, 0, 0, 0], Prompt(Kind.REQUEST, "action")),
-        ([0.9, 0, 0, 0.8], None),
+        ([0.2, 0.1, 0.9, 0], Act(REQUEST, "device")),
+        ([0.1, 0.5, 0, 0], Act(CONFIRM, "device", "lamp")),
+        ([0.9, 0, 0, 0], Act(REQUEST, "action")),
+        ([0.9, 0, 0, 0.8], EXECUTE),
     ],
 )
 def test_the_policy_follows_its_thresholds(belief, prompt):
-    assert ThresholdPolicy(0.3, 0.7).prompt(np.array(belief), HOME, np.random.default_rng(0)) == prompt
+    decide = ThresholdPolicy(0.3, 0.7).start(Context(Domain(HOME)), np.random.default_rng(0))
+    assert decide(Belief.of_values(HOME, np.array(belief))) == prompt
 
 
 def test_users_slip_as_often_as_their_expertise_says():
@@ -63,10 +67,10 @@ def test_users_slip_as_often_as_their_expertise_says():
     def share(prompt, word, expertise):
         return np.mean([reply(prompt, ("lamp", "off"), domain, expertise, rng) == word for _ in range(2000)])
 
-    assert share(Prompt(Kind.CONFIRM, "device", "lamp"), "yes", Expertise(0, 0)) == 1
-    assert share(Prompt(Kind.CONFIRM, "device", "tv"), "no", Expertise(0, 0)) == 1
-    assert share(Prompt(Kind.REQUEST, "action"), "d", Expertise(0.1, 0.2)) == pytest.approx(0.7, abs=0.03)
-    assert share(Prompt(Kind.REQUEST, "action"), "b", Expertise(0, 0.2)) == pytest.approx(0.2, abs=0.03)
+    assert share(Act(CONFIRM, "device", "lamp"), "yes", Expertise(0, 0)) == 1
+    assert share(Act(CONFIRM, "device", "tv"), "no", Expertise(0, 0)) == 1
+    assert share(Act(REQUEST, "action"), "d", Expertise(0.1, 0.2)) == pytest.approx(0.7, abs=0.03)
+    assert share(Act(REQUEST, "action"), "b", Expertise(0, 0.2)) == pytest.approx(0.2, abs=0.03)
 
 
 def test_dialogues_survive_their_file(tmp_path):
@@ -76,6 +80,8 @@ def test_dialogues_survive_their_file(tmp_path):
     for each in vocabulary[1:]:
         write_set(tmp_path, each, cache, "cache.h5")
     assert read_sets(tmp_path) == list(vocabulary[1:])
+    ours, stored = (sets[0].dialogues[0].context.examples for sets in (vocabulary[1:], read_sets(tmp_path)))
+    assert [own[0][:2] for own in ours.values()] == [own[0][:2] for own in stored.values()]
     random_cache(seed=1).write(tmp_path / "cache.h5")
     with pytest.raises(InputError, match="another cache"):
         read_sets(tmp_path)
@@ -93,10 +99,12 @@ def test_uaspeechs_one_uncommon_word_in_both_splits_is_no_command():
         ('slots = ["a"]\ngoal = ["x"]', "Did you mean 'goals'"),
         ('slots = ["a", "b"]\ngoals = ["x", "y"]', "one value for each"),
         ('goals = ["x", "y"]', "slot names"),
+        ('slots = ["a"]\ngoals = ["tv", "fan"]\n[commands]\nvt = "x"', "Did you mean 'tv'"),
+        ('slots = ["a"]\ngoals = ["tv", "fan"]\n[commands]\ntv = "fan"', "the same commands"),
         ("slots = [a]", "not valid TOML"),
     ],
 )
 def test_bad_ontologies_are_refused_with_the_cause(tmp_path, text, message):
     (tmp_path / "o.toml").write_text(text)
     with pytest.raises(InputError, match=message):
-        Ontology.read(tmp_path / "o.toml")
+        read_ontology(tmp_path / "o.toml")

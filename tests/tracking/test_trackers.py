@@ -5,16 +5,19 @@ import pytest
 
 from acoustics.lexicon import Lexicon
 from tests.toy import random_cache
-from tracking.dialogue import Context, Dialogue, Kind, Prompt, Turn
+from tracking.beliefs import Belief, over_goals, over_values
+from tracking.dialogue import CONFIRM, HELLO, REQUEST, Act, Context, Dialogue, Turn
 from tracking.ontology import Domain, Ontology
 from tracking.phone_encoder import PhoneEncoder
 from tracking.scoring import accuracy, gain, outcomes
 from tracking.simulation.study import SimulateSettings, simulate_vocabulary
 from tracking.trackers.batches import Extracted
+from tracking.trackers.catalogue import Lesson, Teacher, TrackerSettings, load_tracker
+from tracking.trackers.combined import Combined
 from tracking.trackers.features import Feature, General, Inventory, PhSeq, tracker_name
 from tracking.trackers.lstm import LstmTracker
 from tracking.trackers.lstm_training import LstmSettings, train_filters
-from tracking.trackers.rules import WangLemon
+from tracking.trackers.rules import RULES, WangLemon
 
 HOME = Ontology(("device", "action"), (("tv", "on"), ("tv", "up"), ("lamp", "on")))
 DOMAIN = Domain(HOME, ("one", "two", "red", "blue"), Lexicon.of({}))
@@ -25,32 +28,63 @@ def vocabulary():
     return simulate_vocabulary(random_cache(skill=2), SimulateSettings(dialogues=300, tuning_dialogues=12))
 
 
-@pytest.fixture(scope="module", params=["Baseline", *Feature.known])
+@pytest.fixture(scope="module", params=[*RULES, "maxent", "partition", "joint", "mixed", *Feature.known])
 def tracker(request, vocabulary):
-    if request.param == "Baseline":
-        return WangLemon()
     encoder = PhoneEncoder(vocabulary.train.domain.lexicon.phones, 20)
-    return train_filters(request.param, vocabulary.train.dialogues[:40], LstmSettings(epochs=2), 0, encoder=encoder)
+
+    def trained(name):
+        kind, features = ("lstm", name) if name in Feature.known else (name, "General")
+        lesson = Lesson(kind, vocabulary.train.dialogues[:40], features)
+        return RULES[name]() if name in RULES else Teacher(TrackerSettings(epochs=2, seeds=1), 0, encoder).train(lesson)
+
+    return (
+        Combined(list(map(trained, ("joint", "General", "focus"))))
+        if request.param == "mixed"
+        else trained(request.param)
+    )
+
+
+def assert_same(beliefs, others, vocabulary):
+    np.testing.assert_allclose(
+        *(over_values(each, vocabulary.test.domain.ontology) for each in (beliefs, others)), atol=1e-5
+    )
+
+
+def test_dialogues_followed_side_by_side_do_not_mix(tracker, vocabulary):
+    dialogues = vocabulary.test.dialogues[:4]
+    update, whole = tracker.start_many([each.context for each in dialogues]), tracker.track(dialogues)
+    for step in range(max(map(len, whole))):
+        turns = {number: each.turns[step] for number, each in enumerate(dialogues) if step < len(each.turns)}
+        assert_same(update(turns), [whole[number][step] for number in turns], vocabulary)
 
 
 def test_wang_and_lemons_rules_on_a_worked_example():
-    update = WangLemon().start(Context(DOMAIN))
-    confirm = Prompt(Kind.CONFIRM, "device", "tv")
-    assert update(Turn(Prompt(Kind.HELLO), {"one": 0.5, "red": 0.2, "yes": 0.3})) == pytest.approx([0.5, 0, 0.2, 0])
-    assert update(Turn(confirm, {"yes": 0.6, "no": 0.25})) == pytest.approx([0.8 * 0.75, 0, 0.2, 0])
-    assert update(Turn(Prompt(Kind.REQUEST, "device"), {"two": 0.9})) == pytest.approx([0.4, 0.6, 0.2, 0])
+    session = WangLemon().start(Context(DOMAIN))
+
+    def update(turn):
+        return over_values([session(turn)], HOME)[0]
+
+    confirm = Act(CONFIRM, "device", "tv")
+    assert update(Turn.of_word(DOMAIN, Act(HELLO), {"one": 0.5, "red": 0.2, "yes": 0.3})) == pytest.approx(
+        [0.5, 0, 0.2, 0]
+    )
+    assert update(Turn.of_word(DOMAIN, confirm, {"yes": 0.6, "no": 0.25})) == pytest.approx([0.8 * 0.75, 0, 0.2, 0])
+    assert update(Turn.of_word(DOMAIN, Act(REQUEST, "device"), {"two": 0.9})) == pytest.approx([0.4, 0.6, 0.2, 0])
 
 
 def test_the_joint_belief_is_the_product_over_valid_goals():
-    assert HOME.joint(np.array([0.4, 0.6, 0.25, 0.75])) == pytest.approx(np.array([0.1, 0.3, 0.15]) / 0.55)
-    assert HOME.joint(np.array([0.2, 0.8, 0, 0])) == pytest.approx(np.array([0.2, 0.2, 0.8]) / 1.2)
+    def joint(*values):
+        return over_goals([Belief.of_values(HOME, np.array(values))], HOME)[0]
+
+    assert joint(0.4, 0.6, 0.25, 0.75) == pytest.approx(np.array([0.1, 0.3, 0.15]) / 0.55)
+    assert joint(0.2, 0.8, 0, 0) == pytest.approx(np.array([0.2, 0.2, 0.8]) / 1.2)
 
 
 def test_accuracy_is_over_turns_then_speakers():
     def outcome(speaker, beliefs):
         source = type("Source", (), {"word": "one", "take": 1})
         dialogue = Dialogue(Context(DOMAIN), (), ("tv", "up"), speaker, (source,))
-        return outcomes([dialogue], [np.array(beliefs)])
+        return outcomes([dialogue], [[Belief.of_values(HOME, np.array(row)) for row in beliefs]])
 
     right, half = [1, 0, 0, 1], [1, 0, 1, 0]
     figures = accuracy([outcome("a", [half, half, half, right]) + outcome("b", [right])])
@@ -63,14 +97,14 @@ def test_turn_by_turn_and_batched_beliefs_agree(tracker, vocabulary):
         vocabulary.test.dialogues[:8], tracker.track(vocabulary.test.dialogues[:8]), strict=True
     ):
         update = tracker.start(dialogue.context)
-        np.testing.assert_allclose([update(turn) for turn in dialogue.turns], batched, atol=1e-5)
+        assert_same([update(turn) for turn in dialogue.turns], batched, vocabulary)
 
 
 def test_no_belief_depends_on_a_later_turn(tracker, vocabulary):
     whole = vocabulary.test.dialogues[:8]
     cut = [replace(dialogue, turns=dialogue.turns[:2]) for dialogue in whole]
     for early, full in zip(tracker.track(cut), tracker.track(whole), strict=True):
-        np.testing.assert_allclose(early, full[:2], atol=1e-5)
+        assert_same(early, full[:2], vocabulary)
 
 
 def test_reordering_values_only_reorders_beliefs(tracker, vocabulary):
@@ -81,9 +115,10 @@ def test_reordering_values_only_reorders_beliefs(tracker, vocabulary):
     context = Context(
         Domain(ontology, tuple(domain.commands[i] for i in order), domain.lexicon),
         tuple(dialogue.context.accuracy[i] for i in order),
+        dialogue.context.examples,
     )
     original, reordered = tracker.track([dialogue, replace(dialogue, context=context)])
-    np.testing.assert_allclose(reordered, original[:, order], atol=1e-5)
+    assert_same(reordered, original, vocabulary)
 
 
 def test_a_trained_tracker_beats_the_rules_and_survives_saving(vocabulary, tmp_path):
@@ -99,20 +134,18 @@ def test_a_trained_tracker_beats_the_rules_and_survives_saving(vocabulary, tmp_p
 
 
 def test_a_saved_tracker_follows_words_that_it_never_saw(tracker, vocabulary, tmp_path):
-    if isinstance(tracker, LstmTracker):
-        tracker.save(tmp_path)
-    loaded = LstmTracker.load(tmp_path) if isinstance(tracker, LstmTracker) else tracker
+    tracker.save(tmp_path)
     spelt = {"one": "ab", "two": "ba", "red": "abc", "blue": "cca", "yes": "ac", "no": "bc"}
     context = Context(replace(DOMAIN, lexicon=Lexicon.of({w: [p] for w, p in spelt.items()})), (0.5,) * 4)
-    turn = Turn(Prompt(Kind.HELLO), {"two": 0.9, "no": 0.1}, np.eye(4, dtype="f4")[[2, 1]])
-    belief = loaded.start(context)(turn)
-    np.testing.assert_array_equal(belief, tracker.start(context)(turn))
-    assert belief[0] != belief[1]
+    turn = Turn.of_word(DOMAIN, Act(HELLO), {"two": 0.9, "no": 0.1}, np.eye(4, dtype="f4")[[2, 1]])
+    belief = load_tracker(tmp_path).start(context)(turn)
+    assert belief == tracker.start(context)(turn)
+    assert belief.slots["device"].get("tv") != belief.slots["device"]["lamp"]
 
 
 def test_phseq_weighs_each_words_phones_by_its_confidence():
     domain = replace(DOMAIN, lexicon=Lexicon.of({"one": ["ab"], "two": [["b", "sil", "b", "a"]]}))
-    steps = PhSeq.sequence(Context(domain), Turn(Prompt(Kind.HELLO), {"one": 0.75, "two": 0.25}))
+    steps = PhSeq.sequence(Context(domain), Turn.of_word(DOMAIN, Act(HELLO), {"one": 0.75, "two": 0.25}))
     assert steps.tolist() == [[0, 0.75, 0.25], [0, 0, 1], [0, 0.25, 0]]
 
 
@@ -133,14 +166,11 @@ def test_features_combine_by_name_and_a_new_one_is_one_small_class(vocabulary, m
 def test_sampled_values_stand_for_all_without_bias(vocabulary):
     dialogue, rng = vocabulary.train.dialogues[0], np.random.default_rng(0)
     ontology = dialogue.context.domain.ontology
-    goals = np.tile(ontology.places(dialogue.goal), (20_000, 1))
-    extracted = Extracted([General(Inventory((), ()))], [(dialogue.context, dialogue.turns)])
-    batch = extracted.sampled(np.zeros(len(goals), int), goals, 4, rng)
+    extracted = Extracted([General(Inventory((), ()))], [replace(dialogue, turns=dialogue.turns[:2])], labelled=True)
+    batch = extracted.sampled(np.zeros(20_000, int), 3, rng)
     assert batch.sizes == [3, 4, 4]
-    assert (batch.values[:, [0, 3, 7]].numpy() == goals).all()
-    assert np.bincount(batch.values.flatten(), batch.log_weights.exp().flatten()) / len(goals) == pytest.approx(
-        1, abs=0.1
-    )
+    assert (batch.values[:, [0, 3, 7]] == ontology.places(dialogue.goal)).all()
+    assert np.bincount(batch.values.ravel(), batch.log_weights[0].exp().flatten()) / 20_000 == pytest.approx(1, abs=0.1)
 
 
 def test_a_gain_is_paired(vocabulary):

@@ -6,7 +6,7 @@ Its slots come in groups, which are our slots. A date or a time has several part
 import itertools
 import json
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
@@ -99,7 +99,7 @@ class Dstc1(Challenge):
             marks = [_marks(turn, path, number) for number, turn in enumerate(labels.turns)]
         stretches, at_ends = [], []
         for first, last in itertools.pairwise([*starts, len(log.turns)]):
-            truths = tuple(itertools.accumulate(marks[first:last], _with_marks, initial={}))[1:]  # type: ignore[var-annotated]
+            truths = tuple(_truths(marks[first:last]))
             stretches.append(Dialogue(self.context, tuple(map(_turn, log.turns[first:last])), labels=truths))
             at_ends += [frozenset[str]()] * (last - first - 1)
             at_ends.append(frozenset(group for own in marks[first:last] for group, *_ in own))
@@ -191,13 +191,14 @@ def _marks(turn: _LabelTurn, path: Path, number: int) -> list[tuple[str, str, bo
     return marks
 
 
-def _with_marks(truth: Truth, marks: list[tuple[str, str, bool]]) -> Truth:
-    """A value once marked right stays right."""
-    more = dict(truth)
-    for group, value, right in marks:
-        if right:
-            more[group] = more.get(group, frozenset()) | {value}
-    return more
+def _truths(marks: list[list[tuple[str, str, bool]]]) -> Iterator[Truth]:
+    """After each turn of a stretch. A value once marked right stays right."""
+    truth: dict[str, frozenset[str]] = {}
+    for own in marks:
+        for group, value, right in own:
+            if right:
+                truth = truth | {group: truth.get(group, frozenset()) | {value}}
+        yield truth
 
 
 def _likeliest_goals(belief: Belief) -> dict[tuple[str, ...], float]:

@@ -101,7 +101,8 @@ class Words(Feature):
         """Note the values in the sentences, and return the weight of each word and pair of words."""
         ontology = context.domain.ontology
         pattern, pairs = _spotter(context.whole or ontology)
-        total, grams = sum(turn.heard.values()) or 1, defaultdict(float)
+        grams: dict[str, float] = defaultdict(float)
+        total = sum(turn.heard.values()) or 1
         for rank, (text, confidence) in enumerate(turn.heard.items()):
             share, parts = confidence / total, pattern.split(f"< {text.lower()} >")
             for before, value, after in zip(parts[::2], parts[1::2], parts[2::2], strict=False):
@@ -114,7 +115,7 @@ class Words(Feature):
                         cues[place][cue] += share**0.5 / len(turn.heard) ** 0.5
             words = " _ ".join(parts[::2]).split()
             for gram in dict.fromkeys([*words[1:-1], *map(" ".join, pairwise(words))]):
-                grams[gram] += share  # type: ignore[has-type]
+                grams[gram] += share
         row[:, 3] = max(turn.heard.values(), default=0)
         return grams
 

@@ -51,11 +51,11 @@ class ValueFilters(nn.Module):
         with torch.no_grad():
             self.linear.weight[:, : General.width].normal_(std=0.3)
             self.linear.weight[:, General.CONFIDENCE].normal_(std=2)
-            self.lstm.bias_hh_l0[PADDED : 2 * PADDED] = 3  # the forget gates
+            self.lstm.get_parameter("bias_hh_l0")[PADDED : 2 * PADDED] = 3  # the forget gates
             self.score.weight.normal_(std=0.5)
             for weights in self.lstm.parameters():
                 weights.unflatten(0, (4, PADDED))[:, HIDDEN:] = 0
-            self.lstm.weight_hh_l0[:, HIDDEN:] = self.score.weight[:, HIDDEN:] = 0
+            self.lstm.get_parameter("weight_hh_l0")[:, HIDDEN:] = self.score.weight[:, HIDDEN:] = 0
 
     def forward(
         self, batch: Batch, memory: Memory | None = None, dropout: Dropout | None = None

@@ -67,12 +67,10 @@ class History:
             self._observe(act.slot, act.value)
         for act in shown:
             if (row := self._rows[act.slot].get(act.value)) is not None:
-                row[AT["impl_affirm"]] = (
-                    Act(NEGATE, *act[1:]) not in _surest(turn) if act.name == IMPLY else row[AT["impl_affirm"]]
-                )
-                row[[AT["canthelp"], AT["refused"]]] = (
-                    1 if act.name == CANT_HELP else row[[AT["canthelp"], AT["refused"]]]
-                )
+                if act.name == IMPLY:
+                    row[AT["impl_affirm"]] = Act(NEGATE, *act[1:]) not in _surest(turn)
+                elif act.name == CANT_HELP:
+                    row[[AT["canthelp"], AT["refused"]]] = 1
         for (name, slot, value), confidence in said.items():
             if name in _COUNTED and (row := self._rows[slot].get(value)) is not None:
                 row[AT[_COUNTED[name][0]] + confidence_bin(confidence)] += 1
@@ -98,7 +96,7 @@ class History:
             row = self._rows[slot][value] = np.zeros(len(NAMES), np.float32)
             share = self._prior.share(slot, value)
             # Shares span orders of magnitude, so each bin halves the one above. The first is for values never met.
-            row[[AT["bias"], AT["prior"] + (share and max(BINS - 1 + math.ceil(math.log2(share)), 1))]] = 1
+            row[[AT["bias"], AT["prior"] + (max(BINS - 1 + math.ceil(math.log2(share)), 1) if share else 0)]] = 1
 
 
 def _surest(turn: Turn) -> tuple[Act, ...]:

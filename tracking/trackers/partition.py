@@ -59,11 +59,11 @@ def slot_acts(turn: Turn, slot: str, n_best: int) -> tuple[dict[Act, float], str
     unspoken = Act(AFFIRM, *asked[1:]) if asked.name == IMPLY else SILENT  # to let it pass is to agree
     answers = (Act(AFFIRM, *asked[1:]), Act(NEGATE, *asked[1:])) if asked.value else ()
     best = sorted(turn.statements, key=lambda meaning: -meaning.confidence)[:n_best]
-    total, said = max(sum(meaning.confidence for meaning in best), 1), {}
+    total, said = max(sum(meaning.confidence for meaning in best), 1), dict[Act, float]()
     for acts, confidence in best:
         own = [act for act in acts if act.name == INFORM and act.slot == slot] or [a for a in acts if a in answers]
         act = own[-1] if own else unspoken
-        said[act] = said.get(act, 0) + confidence / total  # type: ignore[has-type]
+        said[act] = said.get(act, 0) + confidence / total
     return said, asked.value
 
 

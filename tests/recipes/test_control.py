@@ -1,0 +1,50 @@
+"""The closed-loop comparison."""
+
+import json
+
+from recipes.live.enrolment import _chosen_commands
+from recipes.pipeline import run_recipe
+from recipes.recipe import load_recipe
+from tests.toy import random_cache
+from tracking import control
+from tracking.ontology_files import bundled_ontologies
+
+SMALL = ["control.dialogues=36", "control.tuning_dialogues=6", "track.seeds=1", "track.unseen=General,Joint"]
+
+
+def test_ours_is_quicker_and_nothing_is_tuned_on_test_takes(tmp_path, monkeypatch):
+    cache, simulate, tuning = random_cache(skill=1.7), control.simulate, set()
+    cache.write(tmp_path / "posteriors.h5")
+
+    def spy(*arguments):
+        episodes = simulate(*arguments)
+        splits = {cache.split[source.row] for each in episodes for source in each.dialogue.sources}
+        tuning.add((arguments[-1] == control.LEVELS, *splits))
+        return episodes
+
+    monkeypatch.setattr(control, "simulate", spy)
+    changes = [*SMALL, "simulate.dialogues=120", "simulate.tuning_dialogues=6", "track.epochs=12"]
+    run_recipe(load_recipe("control", cache=tmp_path / "posteriors.h5", changes=changes), tmp_path / "run")
+    results = json.loads((tmp_path / "run/report/results.json").read_text())
+    assert tuning == {(True, "train"), (False, "test")}
+    assert results["control"]["best"]["reward"] > results["control"]["paper_tracker"]["reward"]
+    assert results["tracking"]["unseen"]["Joint"]["gain"]["joint"] > 0
+    for system in results["control"].values():
+        assert system["intervals"]["reward"][0] <= system["reward"] <= system["intervals"]["reward"][1]
+        assert abs(system["reward"] - (20 * system["success"] - system["turns"])) < 1e-9
+
+
+def test_the_papers_recogniser_runs_beside_ours(cli, toy, tmp_path):
+    command = ["run", toy / "recipe.toml", "--out", tmp_path, *(part for each in SMALL for part in ("--set", each))]
+    assert "paper_system" in cli(*command)[1]
+    systems = json.loads((tmp_path / "report/results.json").read_text())["control"]
+    assert list(systems) == ["best", "chosen_words", "paper_tracker", "paper_system"]
+    assert load_recipe(tmp_path / "paper-system/recipe.toml").network.reaches == (0, 0)
+    assert "Success against turns" in (tmp_path / "report/index.html").read_text()
+    assert "..." not in cli(*command)[2]
+
+
+def test_without_an_ontology_every_value_gets_a_word_of_its_own():
+    cache, small = random_cache(words=24, speakers=1), bundled_ontologies()[-1]
+    commands = _chosen_commands(small, [word for word in cache.lexicon.words if word.startswith("w")], cache)
+    assert len(set(commands) - {"yes", "no"}) == len(small.pairs)
