@@ -4,6 +4,7 @@ Commands import what they need when they run, so that `--help` answers at once.
 """
 
 import gc
+import io
 import logging
 import os
 import sys
@@ -63,6 +64,8 @@ class _Messages(logging.Handler):
 
 def main(arguments: Sequence[str] | None = None) -> int:
     gc.set_threshold(200_000)  # importing torch and reading a corpus make many objects, and almost no garbage
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for a word that the terminal cannot show
     log = logging.getLogger("phonetrack")
     log.handlers, log.propagate = [_Messages()], False
     log.setLevel(logging.INFO)

@@ -55,6 +55,7 @@ class History:
 
     def __init__(self, context: Context, partition: PartitionTracker) -> None:
         self._prior, self._partition, self._focus = partition.prior, partition.start(context), Focus().start(context)
+        self._ontology = context.domain.ontology
         none = columns(["bias", "bias_none"]).astype(np.float32)
         self._rows = {slot: {"": none} for slot in context.domain.ontology.slots}
         self._highest: dict[tuple[str, str], float] = {}
@@ -94,7 +95,10 @@ class History:
     def _observe(self, slot: str, value: str) -> None:
         if value not in self._rows[slot]:
             row = self._rows[slot][value] = np.zeros(len(NAMES), np.float32)
-            share = self._prior.share(slot, value)
+            # A value that the ontology lists is not doubted for being new, as in a domain that training never met.
+            share = self._prior.share(slot, value) or ((slot, value) in self._ontology.pairs) / max(
+                len(self._ontology.values[slot]), 1
+            )
             # Shares span orders of magnitude, so each bin halves the one above. The first is for values never met.
             row[[AT["bias"], AT["prior"] + (max(BINS - 1 + math.ceil(math.log2(share)), 1) if share else 0)]] = 1
 
