@@ -53,3 +53,12 @@ def speech_region(features: np.ndarray, bins: int) -> tuple[np.ndarray, int]:
     first, last = active_span(log_mel, 0.25)
     first, last = max(first - MARGIN_FRAMES, 0), last + MARGIN_FRAMES
     return np.hstack([log_mel[first:last], features[first:last, bins:]]), first
+
+
+def steadiness(log_mel: np.ndarray) -> float:
+    """How little the spectrum's shape changes while a sound is loud: 1 for a beep, and less for any voice."""
+    energy = np.exp(log_mel)
+    totals = energy.sum(axis=1, keepdims=True)
+    shapes = np.sqrt(energy / totals)[totals[:, 0] >= totals.max() / 20]
+    usual = np.median(shapes, axis=0)
+    return float(np.median(shapes @ usual) / np.linalg.norm(usual))

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from acoustics.cache import pool_speech
-from acoustics.frontend.speech import speech_region
+from acoustics.frontend.speech import speech_region, steadiness
 from acoustics.frontend.store import Utterance
 from acoustics.hmm.graph import WordGraph, phone_loop_score
 from acoustics.lexicon import STATES_PER_PHONE, Lexicon
@@ -20,6 +20,7 @@ from phonetrack.workers import in_batches
 # A network favours the words that it trained on. Another word gets back this many unscaled nats of its distance
 # from the free phone loop, up to a share of it, which evens out the two kinds' errors on held-out words.
 UNHEARD_NATS, UNHEARD_SHARE = 35, 0.8
+STEADIEST_VOICE = 0.999
 
 
 class Hearing(NamedTuple):
@@ -56,10 +57,11 @@ class Listener:
     def hear(
         self, members: Sequence[Member], features: Sequence[np.ndarray], calibration: Calibration
     ) -> list[Hearing]:
-        regions = [speech_region(each, members[0].network.bins)[0] for each in features]
+        bins = members[0].network.bins
+        regions = [speech_region(each, bins)[0] for each in features]
         unheard = np.array([word not in members[0].words for word in self.lexicon.words])
         hearings = []
-        for outputs in zip(*(frame_outputs(member.network, regions) for member in members), strict=True):
+        for region, *outputs in zip(regions, *(frame_outputs(it.network, regions) for it in members), strict=True):
             # Networks may place a phone differently, so each searches by itself and their word scores are joined.
             scores = np.mean([self.graph.scores(output.scores) for output in outputs], axis=0)
             background = float(np.mean([phone_loop_score(output.scores) for output in outputs]))
@@ -68,6 +70,8 @@ class Listener:
             states = np.mean([np.exp(output.log_posteriors) for output in outputs], axis=0)
             posteriors = pool_speech(states, [self.graph.align(each.scores, int(scores.argmax())) for each in outputs])
             least = calibration.least_score(background, silence)
+            if bins and steadiness(region[:, :bins]) > STEADIEST_VOICE:  # a network may take a beep for a vowel
+                least = max(least, float(scores.max()) + 1)
             hearings.append(Hearing(scores, background, silence, least, posteriors).scaled(calibration.scale))
         return hearings
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import softmax
 
+from acoustics.audio import LONGEST_SECONDS
 from acoustics.frontend.encoder import load_encoder
 from acoustics.lexicon import Lexicon
 from acoustics.network.layers import StateNetwork
@@ -48,6 +49,8 @@ class Model:
 
     def hear(self, samples: np.ndarray, sample_rate: int, speaker: str | None = None) -> Hearing:
         """Scores and pooled posteriors of one recording: mono samples in [-1, 1] at any rate."""
+        if samples.ndim != 1 or not np.isfinite(samples).all() or len(samples) > LONGEST_SECONDS * sample_rate:
+            raise InputError(f"A recording must be one channel of finite samples, of at most {LONGEST_SECONDS} s.")
         return self.hear_features(self.settings.features.of_audio(samples, sample_rate), speaker)
 
     def hear_features(self, features: np.ndarray, speaker: str | None = None) -> Hearing:

@@ -82,6 +82,6 @@ def require_new_folder(out: Path, *inputs: Path) -> None:
 def require_new_file(out: Path) -> None:
     from phonetrack.errors import InputError
 
-    if out.exists():
+    if out.is_dir() or (out.exists() and out.stat().st_size):
         raise InputError(f"{out} exists already. Name a new file.")
     out.parent.mkdir(parents=True, exist_ok=True)

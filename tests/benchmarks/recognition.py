@@ -80,7 +80,7 @@ def confidence():
         def misfits(hearings, subset=subset):
             """Above 1 is rejected."""
             return np.array(
-                [(h.background - h.scores[subset].max()) / (h.background - h.least_score + 1e-9) for h in hearings]
+                [(h.background - h.scores[subset].max()) / max(h.background - h.least_score, 1e-9) for h in hearings]
             )
 
         commands, others = misfits(heard)[inside], {"the other words": misfits(heard)[~inside]}

@@ -13,9 +13,13 @@ from recipes.pipeline import run_recipe
 from recipes.recipe import load_recipe
 from tests.toy import random_cache
 from tracking import experiment
+from tracking.beliefs import over_values
+from tracking.calls.files import read_calls
 from tracking.dataset import DialogueDataset
+from tracking.dialogue_files import read_sets
 from tracking.phone_encoder import PhoneEncoder
 from tracking.trackers import catalogue
+from tracking.trackers.rules import WangLemon
 
 SMALL = [
     "simulate.vocabularies=2",
@@ -164,3 +168,14 @@ def test_the_dstc_export_has_the_challenges_form(cli, study, tmp_path):
             assert [each["slu-hyp"] for each in theirs["input"]["live"]["slu-hyps"]] == [
                 [meanings[w]] for w in turn["heard"]
             ]
+
+
+def test_the_rules_believe_the_same_of_exported_calls(study, cli, tmp_path):
+    assert cli("export", "dstc", study, "--out", tmp_path)[0] == 0
+    (simulated,), calls = (
+        read_sets(study / "simulate/test-1.json"),
+        read_calls(tmp_path / "scripts/config/test-1.flist"),
+    )
+    ours, theirs = ([b for own in WangLemon().track(each.dialogues) for b in own] for each in (simulated, calls))
+    ontology = simulated.domain.ontology
+    assert over_values(theirs, ontology) == pytest.approx(over_values(ours, ontology), abs=1e-3)

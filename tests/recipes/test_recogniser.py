@@ -12,7 +12,9 @@ from praatio import textgrid
 
 from acoustics.corpora.corpus import read_corpus
 from acoustics.recognition import api
+from acoustics.recognition.calibration import Calibration
 from acoustics.recognition.model import Model
+from phonetrack.errors import InputError
 from tests.toy import QUICK, RATE, UNHEARD, WORDS, record, say, write_table
 
 STRANGER = 1.24  # formants so far from the training speakers' that the base makes mistakes
@@ -89,6 +91,12 @@ def test_silence_noise_and_other_speech_are_rejected(toy_model):
     sounds += [say(phones, rng)[0] for phones in ("o i o i o i", "a e a s e a o")]
     assert [model.recognize(sound, RATE).rejected for sound in sounds] == [True] * len(sounds)
     assert model.recognize(say(WORDS["lamp"], rng)[0], RATE, words=["yes", "no"]).rejected
+
+
+@pytest.mark.parametrize("samples", [np.full(RATE, np.nan), np.zeros((RATE, 2)), np.zeros(601 * RATE)])
+def test_samples_that_are_no_recording_are_refused_and_never_accepted(toy_model, samples):
+    with pytest.raises(InputError, match="one channel of finite samples"):
+        Model.load(toy_model).recognize(samples, RATE)
 
 
 def test_adapting_without_labels_helps_and_reads_no_label(cli, toy_model, tmp_path):
@@ -199,3 +207,12 @@ def test_the_pretrained_preset_on_real_digits(speech):
     cuts = takes("test", 2).cuts
     heard = [model.recognize(cut.load_audio()[0], cut.sampling_rate).nbest[0][0] for cut in cuts]
     assert np.mean([word != cut.supervisions[0].text for word, cut in zip(heard, cuts, strict=True)]) < 0.14
+
+
+def test_a_beep_is_rejected_however_tolerant_the_speakers_calibration(toy_model):
+    model, time = Model.load(toy_model), np.arange(RATE) / RATE
+    model = replace(model, general=replace(model.general, calibration=Calibration(tolerance=9)))
+    for pitch in (300, 500, 750, 1900):
+        tone = np.sin(2 * np.pi * pitch * time) * (abs(time - 0.5) < 0.2)
+        assert model.recognize(tone, RATE).rejected
+        assert model.recognize(np.sign(tone), RATE).rejected

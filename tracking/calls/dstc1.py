@@ -28,7 +28,7 @@ from tracking.calls.challenge import (
     distinct,
     require_matching,
 )
-from tracking.dialogue import CANT_HELP, REQUEST, Act, Context, Dialogue, Meaning, Truth, Turn
+from tracking.dialogue import CANT_HELP, DENY, INFORM, NEGATE, REQUEST, Act, Context, Dialogue, Meaning, Truth, Turn
 from tracking.ontology import Domain, Ontology
 
 COMPOSITE = ("date", "time")
@@ -175,10 +175,19 @@ def _acts(written: list[WrittenAct]) -> tuple[Act, ...]:
     return tuple(acts)
 
 
+def _user_acts(written: list[WrittenAct]) -> tuple[Act, ...]:
+    """Any act that carries a value states it, unless it denies it: "yes" may come with `time.rel=next`."""
+    acts = []
+    for act in _acts(written):
+        stated = act.value and act.name not in (INFORM, DENY, NEGATE)
+        acts += [Act(act.name), act._replace(name=INFORM)] if stated else [act]
+    return tuple(acts)
+
+
 def _turn(turn: _LogTurn) -> Turn:
     live = turn.input.live
     heard = {each.asr_hyp: min(max(each.score or 0, 0), 1) for each in reversed(live.asr_hyps)}
-    meanings = tuple(Meaning(_acts(each.slu_hyp), each.score) for each in live.slu_hyps)
+    meanings = tuple(Meaning(_user_acts(each.slu_hyp), each.score) for each in live.slu_hyps)
     return Turn(_acts(turn.output.dialog_acts), dict(sorted(heard.items(), key=lambda it: -it[1])), meanings)
 
 
