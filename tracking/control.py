@@ -53,9 +53,8 @@ def figures(vocabularies: Sequence[Sequence[Episode]]) -> dict[str, Any]:
 
     means, intervals = speaker_means([list(map(outcome, own)) for own in vocabularies])
     intervals[:2] = intervals[:2].clip(0, 1)
-    return dict(zip(MEASURES, means.tolist(), strict=True)) | {
-        "intervals": dict(zip(MEASURES, intervals.tolist(), strict=True))
-    }
+    named, spans = (dict(zip(MEASURES, each.tolist(), strict=True)) for each in (means, intervals))
+    return named | {"intervals": spans}
 
 
 def paper_system(trials: Sequence[Trial], names: Sequence[str], settings: ControlSettings) -> dict[str, Any]:

@@ -31,7 +31,7 @@ def call_score_table(figures: dict[str, Any]) -> Table:
         {"Accuracy": "accuracy", "L2": "l2", "MRR": "mrr", "Average score": "average"},
     )
     rows = [
-        [name, str(own[schedule]["count"]), *_cells(own[schedule], *columns.values())] for name, own in figures.items()
+        [name, str(own[schedule]["turns"]), *_cells(own[schedule], *columns.values())] for name, own in figures.items()
     ]
     return Table(f"Goals on {schedule}", ["Component", "Turns", *columns], rows)
 

@@ -8,7 +8,7 @@ from recipes.stages.run import Run
 from tracking.control import Trial, our_system, paper_system
 from tracking.dialogue_files import read_sets
 from tracking.experiment import BASELINE, OTHERS
-from tracking.ontology import NO, YES, Domain
+from tracking.ontology import NO, YES
 from tracking.simulation.voice import Voice, shared_words
 from tracking.trackers.catalogue import load_tracker
 
@@ -42,7 +42,7 @@ def _with_best_words(voice: Voice) -> Voice:
     """The same speaker and ontology, with the commands that `phonetrack commands` would choose."""
     cache, usable = voice.cache, shared_words(voice.cache, [voice.speaker])
     words = best_cached_words(cache, [voice.speaker], len(voice.domain.words), (YES, NO), usable)
-    domain: Domain = replace(voice.domain, commands=tuple(word for word in words if word not in (YES, NO)))
+    domain = replace(voice.domain, commands=tuple(word for word in words if word not in (YES, NO)))
     return Voice(cache, domain, voice.speaker, "test")
 
 

@@ -33,7 +33,7 @@ class Figure(NamedTuple):
     component: str  # a slot, "joint", "joint_independent" or "all"
     schedule: int
     metric: str
-    count: int  # type: ignore[assignment]
+    turns: int
     value: float | None
 
 

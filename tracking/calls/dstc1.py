@@ -141,7 +141,7 @@ class Dstc1(Challenge):
 
     def csv(self, figures: Sequence[Figure]) -> str:
         return "".join(
-            f"{it.component},schedule{it.schedule},{self.metrics.get(it.metric, it.metric)},{it.count},{it.value}\n"
+            f"{it.component},schedule{it.schedule},{self.metrics.get(it.metric, it.metric)},{it.turns},{it.value}\n"
             for it in figures
             if (it.metric in self.metrics or it.metric.startswith("roc.")) and it.component != "joint_independent"
         )

@@ -129,7 +129,7 @@ class Dstc2(Challenge):
 
     def csv(self, figures: Sequence[Figure]) -> str:
         lines = [
-            f"goal.{it.component}, {self.metrics.get(it.metric, it.metric)}, {it.schedule}, a, {it.count}, "
+            f"goal.{it.component}, {self.metrics.get(it.metric, it.metric)}, {it.schedule}, a, {it.turns}, "
             + ("-" if it.value is None else f"{it.value:.7f}")
             for it in figures
             if it.metric in self.metrics or it.metric.startswith("roc.")

@@ -116,8 +116,8 @@ def roc(correct: np.ndarray, cuts: Sequence[int] | np.ndarray) -> dict[str, floa
 
 
 def nested(figures: Iterable[Figure]) -> dict[str, Any]:
-    """As `[component]["schedule 2"][metric]`, with the number of turns under "count"."""
+    """As `[component]["schedule 2"][metric]`, with the number of turns under "turns"."""
     tree: dict[str, Any] = {}
-    for component, schedule, metric, count, value in figures:
-        tree.setdefault(component, {}).setdefault(f"schedule {schedule}", {"count": count})[metric] = value
+    for component, schedule, metric, turns, value in figures:
+        tree.setdefault(component, {}).setdefault(f"schedule {schedule}", {"turns": turns})[metric] = value
     return tree

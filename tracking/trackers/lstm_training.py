@@ -20,7 +20,8 @@ from tracking.phone_encoder_training import encoder_for
 from tracking.trackers.batches import NEVER, Batch, Extracted
 from tracking.trackers.call_features import Acts
 from tracking.trackers.features import Inventory, ValPhEnc, feature_names
-from tracking.trackers.lstm import DIALOGUES_AT_ONCE, Dropout, LstmTracker, ValueFilters, require_suitable
+from tracking.trackers.lstm import DIALOGUES_AT_ONCE, LstmTracker
+from tracking.trackers.value_filters import Dropout, ValueFilters, require_suitable
 
 # The paper keeps the best of epochs 1-20, 21-30, 31-40, 41-50 and 51-60. These are the same shares.
 CHECKPOINT_ENDS = np.array([2, 3, 4, 5, 6]) / 6
