@@ -23,9 +23,16 @@ def test_ours_is_quicker_and_nothing_is_tuned_on_test_takes(tmp_path, monkeypatc
         return episodes
 
     monkeypatch.setattr(control, "simulate", spy)
-    changes = [*SMALL, "simulate.dialogues=120", "simulate.tuning_dialogues=6", "track.epochs=12"]
+    changes = [
+        *SMALL,
+        "simulate.dialogues=120",
+        "simulate.test_dialogues=150",
+        "simulate.tuning_dialogues=6",
+        "track.epochs=12",
+    ]
     run_recipe(load_recipe("control", cache=tmp_path / "posteriors.h5", changes=changes), tmp_path / "run")
     results = json.loads((tmp_path / "run/report/results.json").read_text())
+    assert results["dialogues"]["vocabularies"][0]["dialogues"] == 150
     assert tuning == {(True, "train"), (False, "test")}
     assert results["control"]["best"]["reward"] > results["control"]["paper_tracker"]["reward"]
     assert results["tracking"]["unseen"]["Joint"]["gain"]["joint"] > 0

@@ -28,6 +28,7 @@ class SimulateSettings(Settings):
     users: tuple[str, ...] = ()  # speakers or groups; without any, all target speakers
     vocabularies: int = Field(default=1, ge=1, le=100)
     dialogues: int = Field(default=1000, ge=10, le=1_000_000)  # in each domain
+    test_dialogues: int = Field(default=0, ge=0, le=1_000_000)  # in B, if that should have another number
     extra_dialogues: int = Field(default=200, ge=0, le=1_000_000)  # in B, for training
     tuning_dialogues: int = Field(default=180, ge=1, le=100_000)  # for each pair of thresholds
     oracle_accuracy: bool = False
@@ -72,5 +73,5 @@ def simulate_vocabulary(cache: Cache, settings: SimulateSettings, run_seed: int 
         policy,
         collect("train", a, "train", settings.dialogues),
         collect("extra", b, "train", settings.extra_dialogues),
-        collect("test", b, "test", settings.dialogues),
+        collect("test", b, "test", settings.test_dialogues or settings.dialogues),
     )
