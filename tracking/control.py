@@ -8,6 +8,7 @@ from pydantic import Field
 
 from phonetrack.progress import tracked
 from phonetrack.settings import Settings
+from phonetrack.workers import in_parallel
 from tracking.policies.informed import InformedPolicy
 from tracking.policies.interface import Policy
 from tracking.policies.thresholds import ThresholdPolicy
@@ -62,8 +63,10 @@ def paper_system(trials: Sequence[Trial], names: Sequence[str], settings: Contro
     grid = [(name, policy) for name in names for policy in ThresholdPolicy.grid()]
 
     def rewards(options: Sequence[tuple[str, ThresholdPolicy]], count: int) -> list[float]:
-        tried = tracked(options, "tuning", len(options))
-        return [sum(it.reward(it.trackers[name], policy, count) for it in trials) for name, policy in tried]
+        def reward(option: tuple[str, ThresholdPolicy]) -> float:
+            return sum(trial.reward(trial.trackers[option[0]], option[1], count) for trial in trials)
+
+        return list(tracked(in_parallel(reward, options), "tuning", len(options)))
 
     # Most of the grid is hopeless, which a few dialogues show. The best eighth gets them all.
     rough = rewards(grid, -(-settings.tuning_dialogues // 6))
@@ -73,11 +76,9 @@ def paper_system(trials: Sequence[Trial], names: Sequence[str], settings: Contro
     def measured(policy: ThresholdPolicy, count: int) -> dict[str, Any]:
         return figures([it.tested(it.trackers[name], policy, count) for it in trials]) | {"thresholds": policy[:2]}
 
-    curve = [
-        measured(policy, -(-settings.dialogues // 3))
-        for policy in tracked(ThresholdPolicy.grid(), "curve", len(grid) // len(names))
-    ]
-    return measured(chosen, settings.dialogues) | {"tracker": name, "curve": curve}
+    jobs = [(chosen, settings.dialogues), *((policy, -(-settings.dialogues // 3)) for policy in ThresholdPolicy.grid())]
+    system, *curve = tracked(in_parallel(lambda job: measured(*job), jobs), "testing", len(jobs))
+    return system | {"tracker": name, "curve": curve}
 
 
 def our_system(trials: Sequence[Trial], settings: ControlSettings, *, curve: bool = True) -> dict[str, Any]:
