@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
+import torch
 from lhotse import CutSet, MonoCut
 from pydantic import Field, field_validator, model_validator
 
@@ -68,7 +69,8 @@ class FeatureSettings(Settings):
         """Features (frames, width) of audio at `sample_rate`, rounded as stored so that live scores agree."""
         if self.imported:
             raise InputError("This model was trained on Kaldi's features, and needs a data directory with feats.scp.")
-        log_mels = [each.astype(np.float16) for each in filterbanks(recordings, self.sample_rate, bins=self.bins)]
+        exact = filterbanks(recordings, self.sample_rate, bins=self.bins)
+        log_mels = [torch.from_numpy(each).half().numpy() for each in exact]  # numpy rounds one number at a time
         return list(map(self._with_encoding, log_mels, recordings)) if self.encoder else log_mels
 
     def _with_encoding(self, log_mel: np.ndarray, samples: np.ndarray) -> np.ndarray:

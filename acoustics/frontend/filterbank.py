@@ -21,7 +21,7 @@ PREEMPHASIS = np.float32(0.97)
 LOWEST_HZ = 20
 LIFTER = 22
 FLOOR = np.finfo(np.float32).eps
-FRAMES_AT_ONCE = 1024
+FRAMES_AT_ONCE = 512
 
 
 def frame_count(length: int, sample_rate: int) -> int:
