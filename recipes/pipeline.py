@@ -9,7 +9,7 @@ from phonetrack.errors import InputError, unknown_name
 from recipes import demo
 from recipes.recipe import DEMO, Recipe
 from recipes.run_folder import StageFolder, claimed, file_digest, fingerprint, record_run
-from recipes.stages import stages_of
+from recipes.stages.plan import stages_of
 from recipes.stages.run import Run
 
 log = logging.getLogger("phonetrack")

@@ -1,0 +1,74 @@
+"""The stages of a recipe, in order, with all that each depends on."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from recipes.recipe import Recipe
+from recipes.run_folder import digests
+from recipes.stages import acoustic, calls, closed_loop, dialogue, inputs, summary
+from recipes.stages.run import Run
+
+
+@dataclass(frozen=True)
+class Stage:
+    """`make` writes into the folder it is given, and may use only what the other fields declare."""
+
+    make: Callable[[Run, Path], None]
+    needs: tuple[str, ...] = ()  # earlier stages
+    settings: tuple[str, ...] = ()  # fields of the recipe
+    outside: Callable[[Run], Any] = lambda run: None  # the state of files outside the run
+    revision: int = 1  # raise it when a change to the code changes the output
+
+    @property
+    def name(self) -> str:
+        return self.make.__name__
+
+
+_DIALOGUES = (
+    Stage(dialogue.simulate, ("cache",), ("simulate", "seed"), lambda run: digests(run.recipe.simulate.ontology)),
+    Stage(
+        dialogue.track, ("cache", "simulate"), ("track", "seed"), lambda run: digests(run.recipe.track.phone_encoder)
+    ),
+)
+STAGES = (
+    Stage(inputs.prepare, settings=("corpus", "select", "lexicon", "targets"), outside=inputs.corpus_state),
+    Stage(inputs.perturb, settings=("perturb",)),
+    Stage(inputs.features, ("prepare", "perturb"), ("features",), inputs.encoder_state),
+    Stage(
+        acoustic.align,
+        ("prepare", "features"),
+        ("align",),
+        lambda run: digests(run.recipe.align.alignments, run.recipe.align.table),
+    ),
+    Stage(acoustic.train, ("prepare", "features", "align"), ("network", "train", "seed")),
+    Stage(acoustic.adapt, ("prepare", "features", "train"), ("adapt",)),
+    Stage(acoustic.decode, ("prepare", "features", "adapt")),
+    Stage(acoustic.cache, ("prepare", "features", "decode")),
+    *_DIALOGUES,
+    Stage(
+        summary.report, ("prepare", "train", "adapt", "cache", "simulate", "track"), ("corpus", "preset", "published")
+    ),
+)
+FROM_CACHE = (
+    Stage(inputs.cache, outside=lambda run: digests(run.recipe.cache)),
+    *_DIALOGUES,
+    Stage(summary.report, ("cache", "simulate", "track"), ("cache", "published")),
+)
+FROM_CALLS = (
+    Stage(calls.track, settings=("calls", "track"), outside=calls.calls_state),
+    Stage(calls.report, ("track",)),
+)
+_CONTROL = Stage(closed_loop.control, ("cache", "simulate", "track"), ("control", "seed"))
+_RIVAL = Stage(closed_loop.rival, ("prepare", "simulate", "track"), ("perturb", "simulate", "track", "control", "seed"))
+
+
+def stages_of(recipe: Recipe) -> tuple[Stage, ...]:
+    if recipe.calls.used:
+        return FROM_CALLS
+    *stages, report = FROM_CACHE if recipe.cache else STAGES
+    more = [_CONTROL, _RIVAL] if recipe.control.dialogues else []
+    if recipe.cache or recipe.preset == "paper":
+        more = more[:1]
+    return (*stages, *more, replace(report, needs=(*report.needs, *(each.name for each in more))))
