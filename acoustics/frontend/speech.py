@@ -61,4 +61,4 @@ def steadiness(log_mel: np.ndarray) -> float:
     totals = energy.sum(axis=1, keepdims=True)
     shapes = np.sqrt(energy / totals)[totals[:, 0] >= totals.max() / 20]
     usual = np.median(shapes, axis=0)
-    return float(np.median(shapes @ usual) / np.linalg.norm(usual))
+    return float(np.percentile(shapes @ usual, 20) / np.linalg.norm(usual))  # one long vowel is not the whole word

@@ -20,7 +20,7 @@ from phonetrack.workers import in_batches
 # A network favours the words that it trained on. Another word gets back this many unscaled nats of its distance
 # from the free phone loop, up to a share of it, which evens out the two kinds' errors on held-out words.
 UNHEARD_NATS, UNHEARD_SHARE = 35, 0.8
-STEADIEST_VOICE = 0.999
+STEADIEST_VOICE = 0.998
 
 
 class Hearing(NamedTuple):

@@ -213,6 +213,6 @@ def test_a_beep_is_rejected_however_tolerant_the_speakers_calibration(toy_model)
     model, time = Model.load(toy_model), np.arange(RATE) / RATE
     model = replace(model, general=replace(model.general, calibration=Calibration(tolerance=9)))
     for pitch in (300, 500, 750, 1900):
-        tone = np.sin(2 * np.pi * pitch * time) * (abs(time - 0.5) < 0.2)
+        tone = np.sin(2 * np.pi * pitch * time + 0.1) * (abs(time - 0.5) < 0.2)  # no sample lies on a zero crossing
         assert model.recognize(tone, RATE).rejected
         assert model.recognize(np.sign(tone), RATE).rejected

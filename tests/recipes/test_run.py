@@ -12,7 +12,7 @@ from recipes.demo import FOLDER, unpack_demo
 from recipes.pipeline import run_recipe
 from recipes.recipe import load_recipe
 from recipes.run_folder import claimed
-from recipes.stages import STAGES
+from recipes.stages.plan import STAGES
 from tests.toy import TARGETS, write_table
 
 NAMES = [stage.name for stage in STAGES]
