@@ -152,5 +152,5 @@ def test_the_whole_recipe_on_real_recordings(cli, speech, tmp_path):
     assert "Baseline" in out
     assert results["overall"]["total"] == 240
     assert results["overall"]["errors"] < 0.489 * 240  # Kaldi's rate, with four times the data
-    baseline, *learnt = (row["joint"] for row in results["tracking"]["unseen"].values())
-    assert min(learnt) > baseline
+    joint = {name: row["joint"] for name, row in results["tracking"]["unseen"].items()}
+    assert min(joint[name] for name in ("General", "ValAcc", "PostSeq", "Joint")) > joint["Baseline"]
