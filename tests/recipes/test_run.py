@@ -133,7 +133,7 @@ def test_the_whole_recipe_on_real_recordings(cli, speech, tmp_path):
         header, *rows = csv.reader(file)
     kept = [row for row in rows if row[1] in ("s02", "s07") or (row[0].startswith("control") and row[3] in "12")]
     table = write_table(tmp_path / "table.csv", [[speech / row[0], *row[1:]] for row in kept], header)
-    changes = ["preset=fast", "simulate.dialogues=600", "track.epochs=12", "track.seeds=1"]
+    changes = ["preset=fast", "track.seeds=1", "track.unseen=General,ValAcc,PostSeq,Joint"]
     status, out, _ = cli(
         *(
             "run",

@@ -56,7 +56,8 @@ def test_torgo_keeps_single_words_and_counts_the_rest(tmp_path):
     corpus = read_corpus(tmp_path)
     assert [label[1:] for label in labels(corpus)] == [("F01", "yes", 1), ("F01", "yes", 1), ("MC01", "yes", 1)]
     assert [cut.supervisions[0].group for cut in corpus.cuts] == ["dysarthric", "dysarthric", "control"]
-    assert [fault.kind for fault in corpus.faults] == [FaultKind.LABEL, FaultKind.AUDIO, FaultKind.AUDIO]
+    faults = [(fault.path[-8:], fault.kind) for fault in corpus.faults]  # in the order of their paths
+    assert faults == [("0006.wav", FaultKind.AUDIO), ("0099.wav", FaultKind.LABEL), ("0006.wav", FaultKind.AUDIO)]
     assert "10 prompts that are not one word, and 2 with no audio" in corpus.notes[0]
 
 
