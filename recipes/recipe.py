@@ -61,7 +61,7 @@ def load_recipe(name: str | Path, *, changes: Sequence[str] = (), **settings: An
     arguments = merged(assignments(changes), {key: value for key, value in settings.items() if value})
     given = merged(_anchored(read_toml(path), path.parent), _anchored(arguments, Path()))
     recipe = Recipe().updated(preset(str(given.get("preset", "default")))).updated(given)
-    if "calls" in given and recipe.calls.used != all([recipe.calls.train_a, recipe.calls.test_list]):
+    if recipe.calls.used and not (recipe.calls.train_a and recipe.calls.test_list):
         raise InputError("A study of calls needs two list files: --set calls.train_a=FILE --set calls.test_list=FILE.")
     if not (recipe.corpus or recipe.cache or recipe.calls.used):
         raise InputError(f"The recipe '{name}' needs recordings: give --corpus.")

@@ -24,7 +24,7 @@ class Belief(NamedTuple):
     @classmethod
     def of_goals(cls, ontology: Ontology, row: np.ndarray) -> "Belief":
         """From one probability for each of `ontology.goals`."""
-        values = np.bincount(ontology.goal_places.ravel(), row.repeat(len(ontology.slots)))
+        values = ontology.marginals(row)
         return cls(cls.of_values(ontology, values).slots, dict(zip(ontology.goals, row.tolist(), strict=True)))
 
 

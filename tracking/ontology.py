@@ -48,6 +48,10 @@ class Ontology:
         """The places (goals, slots) of each goal's values."""
         return np.array([self.places(goal) for goal in self.goals])
 
+    def marginals(self, goals: np.ndarray) -> np.ndarray:
+        """From a probability for each goal to one for each of `pairs`."""
+        return np.bincount(self.goal_places.ravel(), goals.repeat(len(self.slots)))
+
     def places(self, goal: Sequence[str]) -> list[int]:
         return [self.pairs[pair] for pair in zip(self.slots, goal, strict=True)]
 

@@ -38,8 +38,7 @@ class InformedPolicy(NamedTuple):
 
         def decide(belief: Belief) -> Act:
             (goals,) = over_goals([belief], ontology)
-            shares = np.bincount(ontology.goal_places.ravel(), goals.repeat(len(ontology.slots)))
-            doubted = np.argsort(np.abs(shares - 0.5), kind="stable")[:MOST_CONFIRMATIONS]
+            doubted = np.argsort(np.abs(ontology.marginals(goals) - 0.5), kind="stable")[:MOST_CONFIRMATIONS]
             gains = {prompt: gain(prompt, goals) for prompt in (*requests, *(confirmations[i] for i in doubted))}
             prompt = max(gains, key=gains.__getitem__)
             # Acting now risks a mistake. Going on costs the turns in which the doubt would clear at this pace.
