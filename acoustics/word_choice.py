@@ -38,9 +38,10 @@ def best_cached_words(
     own &= np.isin(cache.word, [cache.lexicon.index[word] for word in among])
     rows = np.flatnonzero(own & (np.abs(cache.rate - 1) == np.abs(cache.rate - 1).min()))
     kept = [cache.lexicon.index[word] for word in keep]
-    return [
-        cache.lexicon.words[i] for i in best_words(cache.scores[rows], cache.word[rows], np.ones(len(rows)), size, kept)
-    ]
+    takes = np.c_[cache.speaker, cache.word, cache.take][rows]
+    _, take, microphones = np.unique(takes, axis=0, return_inverse=True, return_counts=True)
+    chosen = best_words(cache.scores[rows], cache.word[rows], 1 / microphones[take], size, kept)
+    return [cache.lexicon.words[column] for column in chosen]
 
 
 def accuracy_among(scores: np.ndarray, said: np.ndarray, weights: np.ndarray, words: Sequence[int]) -> np.ndarray:

@@ -9,6 +9,7 @@ from pydantic import Field
 from phonetrack.progress import tracked
 from phonetrack.settings import Settings
 from phonetrack.workers import in_parallel
+from tracking.policies import PATIENCE
 from tracking.policies.informed import InformedPolicy
 from tracking.policies.interface import Policy
 from tracking.policies.thresholds import ThresholdPolicy
@@ -20,13 +21,13 @@ from tracking.trackers.interface import Tracker
 from tracking.trackers.joint import Joint
 
 MEASURES = ("success", "wrong", "turns", "reward")
-PATIENCES = (3, 6, 12, 25, 50, 100, 400)  # the points of our curve
+PATIENCES = (2, 3, 6, 12, 25, 50, 100, 400)  # the points of our curve
 
 
 class ControlSettings(Settings):
     dialogues: int = Field(default=0, ge=0, le=1_000_000)  # for each system and vocabulary; 0 leaves the stage out
     tuning_dialogues: int = Field(default=360, ge=1, le=100_000)  # for each policy that is tried
-    patience: float = Field(default=InformedPolicy().patience, gt=0)
+    patience: float = Field(default=PATIENCE, gt=0)
 
 
 class Trial(NamedTuple):

@@ -10,6 +10,7 @@ from cyclopts import Parameter, validators
 
 from phonetrack import progress
 from recipes.cli.options import DEFAULT_WORDS, EVERYTHING, Changes, Reading, Words, require_new_folder
+from tracking.policies import PATIENCE
 
 if TYPE_CHECKING:
     from recipes.live.controller import Reply
@@ -75,7 +76,7 @@ def talk(
     /,
     *audio: Path,
     speaker: str | None = None,
-    patience: Positive = 40,
+    patience: Positive = PATIENCE,
     pause: Positive = 1.2,
     microphone: str | None = None,
 ) -> None:

@@ -9,8 +9,9 @@ from acoustics.corpora.listing import TRAIN
 from phonetrack.errors import InputError, some_of, unknown_name
 from recipes.live.system import System
 from tracking.beliefs import Belief, over_goals
-from tracking.dialogue import CONFIRM, HELLO, Act, Turn, n_best
+from tracking.dialogue import CONFIRM, Turn, n_best
 from tracking.ontology import NO, YES
+from tracking.policies import PATIENCE
 from tracking.policies.informed import InformedPolicy
 from tracking.policies.interface import EXECUTE, GIVE_UP
 from tracking.simulation.voice import Voice
@@ -33,7 +34,7 @@ class Controller:
     `patience` is how many turns are worth spending to avoid one wrong action.
     """
 
-    def __init__(self, folder: str | Path, speaker: str | None = None, *, patience: float = InformedPolicy().patience):
+    def __init__(self, folder: str | Path, speaker: str | None = None, *, patience: float = PATIENCE):
         self._system = system = System.load(Path(folder))
         names = {name.lower(): name for name in system.cache.speakers}
         if speaker is None and len(names) > 1:
@@ -54,7 +55,7 @@ class Controller:
     def reset(self) -> None:
         """Forget the dialogue so far."""
         self._update, self._decide = self._system.tracker.start(self._context), self._policy.start(self._context)
-        self.prompt, self._turns, self._rejections = Act(HELLO), 0, 0
+        self.prompt, self._turns, self._rejections = self._policy.greeting(self._context), 0, 0
 
     @property
     def question(self) -> str:
@@ -62,7 +63,7 @@ class Controller:
         name, slot, value = self.prompt
         if name == CONFIRM:
             return f"Is the {slot} {value}? Say {YES} or {NO}."
-        ontology, slot = self.domain.ontology, slot or self.domain.ontology.slots[0]
+        ontology = self.domain.ontology
         pairs = zip(ontology.values[slot], self.domain.commands[ontology.spans[slot]], strict=True)
         return f"Which {slot}? Say {some_of((w if w == v else f'{w} (for {v})' for v, w in pairs), 20)}."
 

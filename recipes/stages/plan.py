@@ -60,7 +60,7 @@ FROM_CALLS = (
     Stage(calls.track, settings=("calls", "track"), outside=calls.calls_state),
     Stage(calls.report, ("track",)),
 )
-_CONTROL = Stage(closed_loop.control, ("cache", "simulate", "track"), ("control", "seed"))
+_CONTROL = Stage(closed_loop.control, ("cache", "simulate", "track"), ("control", "seed"), revision=2)
 _RIVAL = Stage(closed_loop.rival, ("prepare", "simulate", "track"), ("perturb", "simulate", "track", "control", "seed"))
 
 

@@ -60,7 +60,7 @@ def answers(system):
     for goal in GOALS:
         for _ in range(10):
             _, slot, value = controller.prompt
-            wanted = goal[slot or "device"]
+            wanted = goal[slot]
             word = ("yes" if value == wanted else "no") if value else SAY.get(wanted, wanted)
             said.append(say((WORDS | UNHEARD)[word], rng, SHIFT)[0])
             if command := controller.hear(said[-1], RATE).command:
@@ -79,6 +79,13 @@ def test_whole_dialogues_from_audio_files(cli, system, tmp_path):
     assert err.count("That was no command") == 2
     assert "Which device? Say lamp, door, radio." in err
     assert cli("talk", system, *sorted(tmp_path.glob("*.wav")), tmp_path / "missing.wav")[:2] == (1, "")
+
+
+def test_answers_in_the_order_of_the_slots_work_whatever_is_asked(system):
+    controller, rng = Controller(system), np.random.default_rng(2)
+    assert controller.prompt.slot == "action"
+    replies = [controller.hear(say(WORDS[word], rng, SHIFT)[0], RATE) for word in ("door", "shut")]
+    assert [reply.command for reply in replies] == [None, GOALS[0]]
 
 
 def test_whole_dialogues_through_the_microphone(cli, system, monkeypatch):

@@ -13,6 +13,7 @@ from tests.toy import random_cache
 from tracking.beliefs import Belief
 from tracking.dialogue import CONFIRM, HELLO, REQUEST, Act, Context, Example, Turn
 from tracking.ontology import Domain, Ontology
+from tracking.ontology_files import bundled_ontologies
 from tracking.policies.informed import InformedPolicy
 from tracking.policies.interface import EXECUTE, GIVE_UP, MOST_TURNS
 from tracking.simulation.dialogues import simulate
@@ -87,6 +88,18 @@ def test_replies_are_learnt_from_dialogues():
 def decisions(context, goals, patience=40):
     decide = InformedPolicy(patience).start(context)
     return [decide(Belief.of_goals(HOME, np.array(goals))) for _ in range(MOST_TURNS)]
+
+
+def test_it_opens_with_the_slot_that_tells_most_and_understands_one_who_opens_from_habit():
+    home = Domain(
+        bundled_ontologies()[0], lexicon=random_cache(words=38).lexicon, commands=tuple(f"w{n}" for n in range(36))
+    )
+    greeting = InformedPolicy().greeting(Context(home))
+    assert greeting == Act(HELLO, "function")
+    for slot in ("device", "function"):
+        place = home.ontology.spans[slot].start
+        belief = Joint().start(Context(home))(Turn.of_word(home, greeting, {home.commands[place]: 0.99, "no": 0.01}))
+        assert belief.slots[slot][home.ontology.values[slot][0]] > 0.5
 
 
 def test_it_asks_in_the_way_that_this_speaker_can_answer():

@@ -1,1 +1,3 @@
 """Policies: from a belief to the next question, or to carrying out a command."""
+
+PATIENCE = 40.0  # by default, how many turns are worth spending to avoid one wrong action

@@ -7,7 +7,8 @@ import numpy as np
 from scipy.special import entr
 
 from tracking.beliefs import Belief, over_goals
-from tracking.dialogue import CONFIRM, REQUEST, Act, Context
+from tracking.dialogue import CONFIRM, HELLO, REQUEST, Act, Context
+from tracking.policies import PATIENCE
 from tracking.policies.interface import EXECUTE, GIVE_UP, MOST_TURNS, Decider
 from tracking.trackers.replies import Replies
 from tracking.trackers.word_evidence import confusions
@@ -17,29 +18,46 @@ STALENESS = 1.0  # a prompt that was used n times tells less, by 1 + n * this, s
 LEAST_BELIEF = 0.5  # a goal is never carried out while it is more likely wrong than right
 
 
+class _Channel:
+    """How the answers to each prompt reach the tracker, for one speaker."""
+
+    def __init__(self, context: Context, replies: Replies) -> None:
+        self._domain, self._replies, self._heard_as = context.domain, replies, confusions(context)
+        self._known: dict[Act, tuple[np.ndarray, np.ndarray]] = {}
+
+    def information(self, prompt: Act, goals: np.ndarray) -> float:
+        """In nats, between the goal and the word that will be heard."""
+        if prompt not in self._known:
+            heard = self._replies.chances(prompt, self._domain) @ self._heard_as
+            self._known[prompt] = heard, entr(heard).sum(axis=1)
+        heard, noise = self._known[prompt]
+        return entr(goals @ heard).sum() - goals @ noise
+
+
 class InformedPolicy(NamedTuple):
-    patience: float = 40  # how many turns are worth spending to avoid one wrong action
+    patience: float = PATIENCE
     replies: Replies = Replies()
 
+    def greeting(self, context: Context) -> Act:
+        """Ask first for the slot that tells most. It often settles another, as only a television has channels."""
+        channel, ontology = _Channel(context, self.replies), context.domain.ontology
+        goals = np.full(len(ontology.goals), 1 / len(ontology.goals))
+        return Act(HELLO, max(ontology.slots, key=lambda slot: channel.information(Act(REQUEST, slot), goals)))
+
     def start(self, context: Context, rng: np.random.Generator | None = None) -> Decider:
-        domain, ontology, heard_as = context.domain, context.domain.ontology, confusions(context)
+        channel, ontology = _Channel(context, self.replies), context.domain.ontology
         requests = [Act(REQUEST, slot) for slot in ontology.slots]
         confirmations = [Act(CONFIRM, *pair) for pair in ontology.pairs]
-        used = Counter(requests[:1])  # by the greeting
-        channels: dict[Act, tuple[np.ndarray, np.ndarray]] = {}
-
-        def gain(prompt: Act, goals: np.ndarray) -> float:
-            """The information, in nats, between the goal and the word that will be heard."""
-            if prompt not in channels:
-                heard = self.replies.chances(prompt, domain) @ heard_as
-                channels[prompt] = heard, entr(heard).sum(axis=1)
-            heard, noise = channels[prompt]
-            return (entr(goals @ heard).sum() - goals @ noise) / (1 + STALENESS * used[prompt])
+        used = Counter[Act]()
 
         def decide(belief: Belief) -> Act:
             (goals,) = over_goals([belief], ontology)
+            if not used:  # the greeting counts as a request for the slot that it made surest
+                sureness = {act: np.exp(-entr(list(belief.slots[act.slot].values())).sum()) for act in requests}
+                used[max(requests, key=lambda act: sureness[act] * len(ontology.values[act.slot]))] = 1
             doubted = np.argsort(np.abs(ontology.marginals(goals) - 0.5), kind="stable")[:MOST_CONFIRMATIONS]
-            gains = {prompt: gain(prompt, goals) for prompt in (*requests, *(confirmations[i] for i in doubted))}
+            prompts = (*requests, *(confirmations[i] for i in doubted))
+            gains = {each: channel.information(each, goals) / (1 + STALENESS * used[each]) for each in prompts}
             prompt = max(gains, key=gains.__getitem__)
             # Acting now risks a mistake. Going on costs the turns in which the doubt would clear at this pace.
             risk, turns = self.patience * (1 - goals.max()), max(entr(goals).sum() / max(gains[prompt], 1e-9), 1)

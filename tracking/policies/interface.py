@@ -16,5 +16,8 @@ Decider = Callable[[Belief], Act]
 
 
 class Policy(Protocol):
+    def greeting(self, context: Context) -> Act:
+        """The first prompt, which asks for the slot that it names or else for the first."""
+
     def start(self, context: Context, rng: np.random.Generator) -> Decider:
-        """Lead one dialogue, which opens with a greeting."""
+        """Lead one dialogue from there."""

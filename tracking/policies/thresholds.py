@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tracking.beliefs import Belief
-from tracking.dialogue import CONFIRM, REQUEST, Act, Context
+from tracking.dialogue import CONFIRM, HELLO, REQUEST, Act, Context
 from tracking.ontology import Ontology
 from tracking.policies.interface import EXECUTE, MOST_TURNS, Decider
 
@@ -23,6 +23,9 @@ class ThresholdPolicy(NamedTuple):
     def grid(cls) -> list["ThresholdPolicy"]:
         """Those with equal thresholds never confirm."""
         return [cls(*pair) for pair in itertools.combinations_with_replacement((0.1, 0.3, 0.5, 0.7, 0.85, 0.95), 2)]
+
+    def greeting(self, context: Context) -> Act:
+        return Act(HELLO)
 
     def start(self, context: Context, rng: np.random.Generator) -> Decider:
         turns = itertools.count(1)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tracking.beliefs import Belief, over_goals
-from tracking.dialogue import HELLO, Act, Dialogue, Source, Turn
+from tracking.dialogue import Dialogue, Source, Turn
 from tracking.policies.interface import EXECUTE, GIVE_UP, Policy
 from tracking.simulation.user import LEVELS, Expertise, reply
 from tracking.simulation.voice import Voice
@@ -37,7 +37,8 @@ class _Exchange:
         self._expertise, self._voice, self._rng = expertise, voice, rng
         goals = voice.domain.ontology.goals
         self._goal, self.conversation = goals[rng.integers(len(goals))], voice.begin(rng)
-        self._decide, self._prompt = policy.start(self.conversation.context, rng), Act(HELLO)
+        context = self.conversation.context
+        self._decide, self._prompt = policy.start(context, rng), policy.greeting(context)
         self._said: list[tuple[Turn, Source]] = []
 
     def answer(self) -> Turn:

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracking.dialogue import CONFIRM, Act, Dialogue
+from tracking.dialogue import CONFIRM, HELLO, Act, Dialogue
 from tracking.ontology import NO, YES, Domain
 
 USUAL_TURNS = 20  # the weight of the usual shares against those counted
+HABIT = 0.25  # the share of answers to a greeting that give the first slot, whichever it asked for
 
 
 class Replies(NamedTuple):
@@ -39,12 +40,14 @@ class Replies(NamedTuple):
         chances[goals[:, None], domain.goal_words] += (
             self.other_slot * others / others.sum(axis=1, keepdims=True).clip(1)
         )
-        chances[goals, meant] += self.meant
+        habit = HABIT * (prompt.name == HELLO)
+        chances[goals, meant] += (1 - habit) * self.meant
+        chances[goals, domain.goal_words[:, 0]] += habit * self.meant
         return chances / chances.sum(axis=1, keepdims=True)
 
 
 def _meant(prompt: Act, domain: Domain) -> np.ndarray:
-    """For each goal, the place of the word that answers `prompt`. A greeting asks for the first slot."""
+    """For each goal, the place of the word that answers `prompt`. With no slot it asks for the first."""
     ontology = domain.ontology
     slot = ontology.slots.index(prompt.slot) if prompt.slot else 0
     if prompt.name != CONFIRM:
