@@ -13,7 +13,7 @@ import h5py
 import numpy as np
 
 from acoustics.lexicon import STATES_PER_PHONE, Lexicon
-from phonetrack.storage import Format
+from phonetrack.storage import Format, whole
 
 FORMAT = Format("cache", 1)
 FRAMES_A_STEP = 10
@@ -102,28 +102,20 @@ class Cache:
 
     @classmethod
     def read(cls, path: Path) -> "Cache":
-        def load(dataset: h5py.Dataset) -> np.ndarray:
-            return (dataset.asstr() if h5py.check_string_dtype(dataset.dtype) else dataset)[:]
-
+        """The scores and posteriors stay on disk until they are used."""
         with FORMAT.open_hdf5(path) as file:
-            lexicon = Lexicon.of(json.loads(file["pronunciations"][()]), load(file["phones"]))
-            columns = {name: load(file[place]) for name, place in _PLACES.items()}
-            groups = dict(zip(load(file["speakers"]), load(file["groups"]), strict=True))
+            lexicon = Lexicon.of(json.loads(file["pronunciations"][()]), whole(file["phones"]))
+            columns = {name: (_mapped if name in _LARGE else whole)(file[place]) for name, place in _PLACES.items()}
+            groups = dict(zip(whole(file["speakers"]), whole(file["groups"]), strict=True))
             return cls(lexicon, list(groups), groups=groups, **columns)
 
     def write(self, path: Path) -> None:
-        with FORMAT.create_hdf5(path) as file:
-            file["phones"], file["words"] = self.lexicon.phones, self.lexicon.words
-            file["speakers"], file["pronunciations"] = self.speakers, json.dumps(self.lexicon.entries)
-            file["groups"] = list(self.groups.values())
-            for name, place in _PLACES.items():
-                file[place] = getattr(self, name)
-            file["accuracy/correct"], file["accuracy/total"] = self.accuracy()
+        write_cache(path, [self], len(self.id), len(self.values))
 
     @cached_property
     def signature(self) -> str:
         """Tells this cache from one of other recordings or another recogniser."""
-        return sha256(self.scores.tobytes()).hexdigest()[:16]
+        return sha256(np.ascontiguousarray(self.scores).data).hexdigest()[:16]
 
     def posteriors(self, row: int) -> np.ndarray:
         return self.values[self.offsets[row] : self.offsets[row + 1]]
@@ -140,18 +132,14 @@ class Cache:
             rows[key][take].append(row)
         return {key: [takes[take] for take in sorted(takes)] for key, takes in rows.items()}
 
-    def recognised(self, among: Sequence[int] | None = None) -> np.ndarray:
-        """Each row's best word, of all or of the given ones."""
-        return self.scores.argmax(axis=1) if among is None else np.take(among, self.scores[:, among].argmax(axis=1))
+    def recognised(self, rows: np.ndarray | Sequence[int], among: Sequence[int] | None = None) -> np.ndarray:
+        """The best word of each of `rows`, of all or of the given ones."""
+        scores = self.scores[rows]
+        return scores.argmax(axis=1) if among is None else np.take(among, scores[:, among].argmax(axis=1))
 
     def accuracy(self) -> tuple[np.ndarray, np.ndarray]:
         """Correct and total training takes (speakers, words). A take's rows share one count between them."""
-        right = self.recognised() == self.word
-        correct, total = np.zeros((2, len(self.speakers), len(self.lexicon.entries)))
-        for (speaker, word, split), takes in self._takes.items():
-            if split == "train":
-                correct[speaker, word], total[speaker, word] = sum(right[r].mean() for r in takes), len(takes)
-        return correct, total.astype(int)
+        return _accuracy(vars(self), self.scores.argmax(axis=1), (len(self.speakers), len(self.lexicon.words)))
 
 
 _PLACES = {
@@ -160,3 +148,49 @@ _PLACES = {
     "scores": "scores",
     "background": "background",
 }
+_LARGE = ("scores", "values")
+
+
+def write_cache(path: Path, pieces: Iterable[Cache], rows: int, steps: int) -> None:
+    """Join caches of one lexicon, which have `rows` and `steps` between them. One is in memory at a time."""
+    small, groups = defaultdict(list), dict[str, str]()
+    with FORMAT.streamed_hdf5(path) as file:
+        ends = dict.fromkeys(_LARGE, 0)
+        for piece in pieces:
+            lexicon, groups = piece.lexicon, groups | piece.groups
+            own = {name: getattr(piece, name) for name in _PLACES} | {"best": piece.scores.argmax(axis=1)}
+            own["speaker"] = np.array(piece.speakers, object)[piece.speaker]
+            own["offsets"] = piece.offsets[:-1] + ends["values"]
+            for name, length in zip(_LARGE, (rows, steps), strict=True):
+                block = own.pop(name)
+                dataset = file.require_dataset(_PLACES[name], (length, block.shape[1]), np.float32)
+                dataset[ends[name] : ends[name] + len(block)] = block
+                ends[name] += len(block)
+            for name, column in own.items():
+                small[name].append(column)
+        columns = {name: np.concatenate(parts) for name, parts in small.items()}
+        speakers, columns["speaker"] = np.unique(columns["speaker"], return_inverse=True)
+        columns["offsets"], best = np.append(columns["offsets"], steps), columns.pop("best")
+        file["phones"], file["words"] = lexicon.phones, lexicon.words
+        file["speakers"], file["groups"] = speakers, [groups[name] for name in speakers]
+        file["pronunciations"] = json.dumps(lexicon.entries)
+        file.update({_PLACES[name]: column for name, column in columns.items()})
+        file["accuracy/correct"], file["accuracy/total"] = _accuracy(columns, best, (len(speakers), len(lexicon.words)))
+
+
+def _accuracy(
+    columns: Mapping[str, np.ndarray], best: np.ndarray, shape: tuple[int, int]
+) -> tuple[np.ndarray, np.ndarray]:
+    rows = columns["split"] == "train"
+    keys = np.column_stack([columns[name][rows] for name in ("speaker", "word", "take")])
+    takes, take, copies = np.unique(keys, axis=0, return_inverse=True, return_counts=True)
+    correct, total = np.zeros(shape), np.zeros(shape, int)
+    np.add.at(correct, (takes[:, 0], takes[:, 1]), np.bincount(take, best[rows] == keys[:, 1]) / copies)
+    np.add.at(total, (takes[:, 0], takes[:, 1]), 1)
+    return correct, total
+
+
+def _mapped(dataset: h5py.Dataset) -> np.ndarray:
+    if (offset := dataset.id.get_offset()) is None:  # it is empty, or someone has compressed it
+        return dataset[:]
+    return np.asarray(np.memmap(dataset.file.filename, dataset.dtype, "c", offset, dataset.shape))

@@ -1,1 +1,1 @@
-"""What every other package stands on: errors, settings, stored formats, progress and workers."""
+"""What every other package stands on: errors, settings, stored formats, progress, workers and resumable work."""

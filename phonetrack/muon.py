@@ -15,13 +15,13 @@ NEWTON_SCHULZ_STEPS = 4
 
 class Muon:
     def __init__(self, matrices: Sequence[Tensor], weight_decay: float, dtype: torch.dtype) -> None:
-        self._pairs = [(matrix, torch.zeros_like(matrix)) for matrix in matrices]
+        self._matrices, self.momenta = matrices, [torch.zeros_like(matrix) for matrix in matrices]
         self._weight_decay, self._dtype = weight_decay, dtype
 
     @torch.no_grad()
     def step(self, learning_rate: float) -> None:
         linear, cubic, quintic = NEWTON_SCHULZ
-        for matrix, momentum in self._pairs:
+        for matrix, momentum in zip(self._matrices, self.momenta, strict=True):
             assert matrix.grad is not None
             update = matrix.grad.lerp(momentum.lerp_(matrix.grad, 1 - MOMENTUM), MOMENTUM)
             tall = len(matrix) > matrix.shape[1]

@@ -34,8 +34,8 @@ def shown() -> Iterator[None]:
 
 @contextmanager
 def bar(description: str, total: int) -> Iterator[Callable[[int], None]]:
-    """Yield a function that moves a bar on by some steps."""
-    task = _bars.add_task(description, total=total)
+    """Yield a function that moves a bar on by some steps. One with no description is not drawn."""
+    task = _bars.add_task(description, total=total, visible=bool(description))
     try:
         yield lambda steps: _bars.advance(task, steps)
     finally:

@@ -1,5 +1,6 @@
 """Everything we store names its format and version, and appears whole or not at all."""
 
+import io
 import json
 import shutil
 import uuid
@@ -10,9 +11,15 @@ from pathlib import Path
 from typing import Any
 
 import h5py
+import numpy as np
+from rich.filesize import decimal
 
 from phonetrack.errors import InputError
 from phonetrack.text import read_text
+
+
+class UnknownVersion(InputError):
+    """A file of ours that another release wrote. It must not be taken for a damaged one, and replaced."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +39,7 @@ class Format:
         if found.get("format") != self.label:
             raise InputError(f"{path} is not a phonetrack {self.name} file.")
         if found.get("version") != self.version:
-            raise InputError(
+            raise UnknownVersion(
                 f"{path} has {self.name} format version {found.get('version')}, and this release reads "
                 f"version {self.version}. Upgrade phonetrack."
             )
@@ -49,10 +56,28 @@ class Format:
         self.check(content if isinstance(content, dict) else {}, path)
         return {key: value for key, value in content.items() if key not in self.stamp}
 
-    def create_hdf5(self, path: Path) -> h5py.File:
-        file = h5py.File(path, "w", rdcc_nbytes=0)
-        file.attrs.update(self.stamp)
-        return file
+    def read_if_intact(self, path: Path) -> dict[str, Any]:
+        """The content of a JSON file, or none if it is missing or damaged."""
+        try:
+            return self.read_json(path)
+        except UnknownVersion:
+            raise
+        except InputError:
+            return {}
+
+    def write_hdf5(self, path: Path, datasets: Mapping[str, Any]) -> None:
+        """The file is built in memory, since the HDF5 library may crash when its own write finds the disk full."""
+        with h5py.File(image := io.BytesIO(), "w") as file:
+            file.attrs.update(self.stamp)
+            file.update(datasets)
+        write_whole(path, image.getbuffer())
+
+    @contextmanager
+    def streamed_hdf5(self, path: Path) -> Iterator[h5py.File]:
+        """A new file that is too large to build in memory."""
+        with new_file(path) as draft, draft.open("w+b") as stream, h5py.File(stream, "w") as file:
+            file.attrs.update(self.stamp)
+            yield file
 
     def open_hdf5(self, path: Path) -> h5py.File:
         try:
@@ -63,17 +88,37 @@ class Format:
         return file
 
 
-def _draft_of(path: Path) -> Path:
+def whole(dataset: h5py.Dataset) -> np.ndarray:
+    """All of a dataset, with text as `str`."""
+    return (dataset.asstr() if h5py.check_string_dtype(dataset.dtype) else dataset)[:]
+
+
+def draft_of(path: Path) -> Path:
     return path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
 
 
-def write_whole(path: Path, content: bytes) -> None:
-    draft = _draft_of(path)
+@contextmanager
+def new_file(path: Path) -> Iterator[Path]:
+    """Yield a temporary name, whose file replaces `path` if the block succeeds."""
+    draft = draft_of(path)
     try:
-        draft.write_bytes(content)
+        yield draft
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_whole(path: Path, content: bytes | memoryview) -> None:
+    with new_file(path) as draft:
+        draft.write_bytes(content)
+
+
+def require_space(folder: Path, needed: float, remedy: str) -> None:
+    """Refuse work for which the disk of `folder` has too few bytes free."""
+    if needed > (free := shutil.disk_usage(folder).free):
+        raise InputError(
+            f"This needs about {decimal(round(needed))} of disk space, and {folder} has {decimal(free)} free. {remedy}"
+        )
 
 
 def require_unused(folder: Path) -> None:
@@ -87,7 +132,7 @@ def new_folder(folder: Path) -> Iterator[Path]:
     """Yield a temporary folder that takes the name `folder` if the block succeeds."""
     require_unused(folder)
     folder = folder.resolve()
-    draft = _draft_of(folder)
+    draft = draft_of(folder)
     draft.mkdir(parents=True)
     try:
         yield draft

@@ -10,10 +10,9 @@ import torch
 from torch import nn
 
 from phonetrack.errors import InputError
-from phonetrack.workers import cores
+from phonetrack.workers import Device, means
 
-_ALLOWED_THREADS = torch.get_num_threads()  # which heeds OMP_NUM_THREADS
-_global_generator = threading.Lock()
+_global_generator, _moving = threading.Lock(), threading.Lock()
 
 
 @contextmanager
@@ -24,10 +23,32 @@ def seeded(seed: int) -> Iterator[None]:
         yield
 
 
-def use_own_cores() -> None:
-    """Hold torch, in this thread, to the thread's share of the cores."""
-    if torch.get_num_threads() != (wanted := min(_ALLOWED_THREADS, cores())):
-        torch.set_num_threads(wanted)
+@contextmanager
+def one_core() -> Iterator[None]:
+    """Hold torch to one core in this thread. With more, its sums would depend on how many there are."""
+    if (before := torch.get_num_threads()) > 1:
+        torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        if before > 1:
+            torch.set_num_threads(before)
+
+
+def torch_device(wanted: Device) -> torch.device:
+    if wanted != "cpu" and torch.cuda.is_available():
+        return torch.device("cuda", torch.cuda.current_device())
+    if wanted == "cuda":
+        raise InputError("torch finds no CUDA device here. Leave out --device, or give --device cpu.")
+    return torch.device("cpu")
+
+
+def move_to_device(module: nn.Module) -> torch.device:
+    """Modules are made and loaded on the processor, and move when they are first used."""
+    with _moving:
+        if next(module.parameters()).device != (place := torch_device(means().device)):
+            module.to(place)
+    return place
 
 
 def save_modules(modules: Sequence[nn.Module], path: Path) -> None:

@@ -1,11 +1,16 @@
-"""Work on all cores. Threads suffice: numba, torch, libsndfile and the FFT all release the GIL."""
+"""Where work runs: in threads, or on a cluster. Threads suffice, since numba, torch and libsndfile release the GIL.
+
+A job computes on one core, and what the jobs are never depends on how many cores there are. So neither do results.
+"""
 
 import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from typing import TypeVar
+from contextlib import contextmanager, nullcontext, suppress
+from contextvars import ContextVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from threadpoolctl import threadpool_limits
 
@@ -14,48 +19,96 @@ from phonetrack.progress import tracked
 T = TypeVar("T")
 R = TypeVar("R")
 
-_worker = threading.local()
+Device = Literal["auto", "cpu", "cuda"]
+
+
+class Means(NamedTuple):
+    """What the code in this thread may use."""
+
+    jobs: int = 0  # 0 for all of the process's cores
+    device: Device = "cpu"  # for the recogniser's networks
+    cluster: Callable[[Callable[[Any], Any], Sequence[Any]], Iterator[Any]] | None = None
+    cancelled: tuple[threading.Event, ...] = ()
+
+
+_means = ContextVar("means", default=Means())  # noqa: B039
+
+
+def means() -> Means:
+    return _means.get()
+
+
+@contextmanager
+def using(**changes: Any) -> Iterator[None]:
+    """Change the `Means` inside this block, as in `using(jobs=4, device="cuda")`."""
+    token = _means.set(means()._replace(**changes))
+    try:
+        with threadpool_limits(1, "blas"):
+            yield
+    finally:
+        _means.reset(token)
 
 
 def cores() -> int:
-    """How many cores this thread may use: the process's, or a worker's share of them."""
-    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return getattr(_worker, "cores", allowed or 1)
+    """How many jobs this thread may run at once."""
+    return means().jobs or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
 
 
 def stop_if_cancelled() -> None:
     """Long jobs call this now and then, so that Ctrl-C or another job's failure ends them promptly."""
-    if any(event.is_set() for event in getattr(_worker, "cancelled", ())):
+    if any(event.is_set() for event in means().cancelled):
         raise CancelledError
 
 
-def in_parallel(function: Callable[[T], R], jobs: Sequence[T]) -> Iterator[R]:
-    """Yield `function(job)` for each job in order, never more than a few results ahead of the reader."""
-    count = min(cores(), len(jobs))
-    if count <= 1:
-        yield from map(function, jobs)
-        return
-    cancelled = threading.Event()
-    inherited = {"cores": cores() // count, "cancelled": (*getattr(_worker, "cancelled", ()), cancelled)}
-    pool = ThreadPoolExecutor(count, initializer=lambda: vars(_worker).update(inherited))
+def in_order(submit: Callable[[T], "Future[R]"], jobs: Sequence[T], ahead: int) -> Iterator[R]:
+    """Yield the result of each job, with no more than `ahead` of them submitted before they are read."""
     running: deque[Future[R]] = deque()
-    with threadpool_limits(1, "blas"):
-        try:
+
+    def first() -> R:
+        while not running[0].done():
+            stop_if_cancelled()
+            with suppress(TimeoutError):
+                running[0].exception(0.2)
+        return running.popleft().result()
+
+    for job in jobs:
+        running.append(submit(job))
+        if len(running) >= ahead:
+            yield first()
+    while running:
+        yield first()
+
+
+def in_parallel(function: Callable[[T], R], jobs: Sequence[T]) -> Iterator[R]:
+    """Yield `function(job)` for each job in order, from this machine."""
+    count, outer = min(cores(), len(jobs)), means()
+    with nullcontext() if outer.jobs else threadpool_limits(1, "blas"):
+        if count <= 1:
             for job in jobs:
-                running.append(pool.submit(function, job))
-                if len(running) > 2 * count:
-                    yield running.popleft().result()
-            while running:
-                yield running.popleft().result()
+                stop_if_cancelled()
+                yield function(job)
+            return
+        inner = outer._replace(jobs=cores() // count, cancelled=(*outer.cancelled, threading.Event()))
+        pool = ThreadPoolExecutor(count, initializer=_means.set, initargs=(inner,))
+        try:
+            yield from in_order(lambda job: pool.submit(function, job), jobs, 4 * count)
         finally:
-            cancelled.set()
+            inner.cancelled[-1].set()
             pool.shutdown(cancel_futures=True)
+
+
+def anywhere(function: Callable[[T], R], jobs: Sequence[T]) -> Iterator[R]:
+    """`in_parallel`, but on the cluster if there is one. All that `function` refers to is then sent along."""
+    return (means().cluster or in_parallel)(function, jobs)
+
+
+def batched(items: Sequence[T], size: int) -> list[Sequence[T]]:
+    return [items[start : start + size] for start in range(0, len(items), size)]
 
 
 def in_batches(
     function: Callable[[Sequence[T]], Iterable[R]], items: Sequence[T], description: str, size: int = 32
 ) -> Iterator[R]:
     """Yield one result an item, in order, from a function that takes `size` items at a time."""
-    batches = [items[start : start + size] for start in range(0, len(items), size)]
-    results = in_parallel(lambda batch: list(function(batch)), batches)
+    results = in_parallel(lambda batch: list(function(batch)), batched(items, size))
     return tracked((result for batch in results for result in batch), description, len(items))

@@ -2,14 +2,18 @@
 
 import logging
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 from acoustics.corpora.importers import require_outside
+from phonetrack.digests import file_digest, fingerprint
 from phonetrack.errors import InputError, unknown_name
+from phonetrack.storage import require_space, write_whole
 from recipes import demo
 from recipes.recipe import DEMO, Recipe
-from recipes.run_folder import StageFolder, claimed, file_digest, fingerprint, record_run
-from recipes.stages.plan import stages_of
+from recipes.run_folder import claimed, record_run
+from recipes.stage_folder import StageFolder
+from recipes.stages.plan import Stage, stages_of
 from recipes.stages.run import Run
 
 log = logging.getLogger("phonetrack")
@@ -46,32 +50,46 @@ def run_recipe(
         if unpacks:
             _unpack_demo(run)
             outside["prepare"] = stages[0].outside(run)
-        for stage in stages[: names.index(last) + 1]:
+        wanted = stages[: names.index(last) + 1]
+        for place, stage in enumerate(wanted):
             settings = recipe.model_dump(include=set(stage.settings))
             inputs = fingerprint([stage.revision, settings, outside[stage.name], [outputs[n] for n in stage.needs]])
-            stored = StageFolder(run.folder, stage.name)
-            chosen = names.index(stage.name) >= names.index(first)
-            if stored.current(inputs) and not (force and chosen):
+            stored, chosen = StageFolder(run.folder, stage.name), place >= names.index(first)
+            if (output := stored.current(inputs)) and not (force and chosen):
                 log.info("%s: up to date", stage.name)
             elif chosen:
-                log.info("%s ...", stage.name)
-                began = time.perf_counter()
-                record_run(run.folder, list(outputs))
-                with stored.writing(inputs) as out:
-                    stage.make(run, out)
+                _compute(run, wanted[place:], inputs, list(outputs))
+                output = stored.current(inputs)
                 computed.append(stage.name)
-                log.info("%s: done in %.1f s", stage.name, time.perf_counter() - began)
             else:
                 raise InputError(
                     f"Cannot start from '{first}': '{stage.name}' is missing, or was made from other inputs or "
                     f"settings. Give the same ones as before, or use --from {stage.name}."
                 )
-            outputs[stage.name] = stored.current(inputs)
-            if chosen and not run.has(stage.name):
+            outputs[stage.name] = output
+            if not run.has(stage.name):
                 record_run(run.folder, list(outputs))
             if chosen:
-                (run.folder / "recipe.toml").write_text(recipe.toml(), encoding="utf-8")
+                write_whole(run.folder / "recipe.toml", recipe.toml().encode())
     return computed
+
+
+def _compute(run: Run, stages: Sequence[Stage], inputs: str, finished: list[str]) -> None:
+    """Make the first of `stages`, if the disk has room for them all."""
+    stage, *later = stages
+    stored, began = StageFolder(run.folder, stage.name), time.perf_counter()
+    stored.clear_drafts(inputs)
+    if stage.name != "prepare":  # whose summary says how much audio there is
+        # A stage's old files go only when its new ones are whole. A later stage may well keep those that it has.
+        needed = max(stage.disk(run) - stored.bytes_kept(), 0)
+        needed += sum(max(each.disk(run) - StageFolder(run.folder, each.name).bytes_stored(), 0) for each in later)
+        require_space(run.folder, needed, "Free some, and give the same command again.")
+    log.info("%s ...", stage.name)
+    record_run(run.folder, finished)
+    with stored.writing(inputs) as out:
+        stage.make(run, out)
+    run.release_corpus()
+    log.info("%s: done in %.1f s", stage.name, time.perf_counter() - began)
 
 
 def _unpack_demo(run: Run) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import field_validator
 
 from phonetrack.errors import InputError
+from phonetrack.parts import Parts
 from phonetrack.progress import tracked
 from phonetrack.workers import in_parallel
 from tracking.dialogue_files import DialogueSet, Part
@@ -63,28 +64,28 @@ def phone_encoder(features: Sequence[str], sets: Sequence[DialogueSet], settings
     return encoder_for(sets[0].domain.lexicon)
 
 
-def train_trackers(plan: Sequence[Lesson], teacher: Teacher, finished: Path) -> list[Tracker]:
-    """A tracker for each lesson, whose kind may be a rule's name.
+def train_trackers(plan: Sequence[Lesson], teacher: Teacher, kept: Parts) -> list[Tracker]:
+    """A tracker for each lesson, whose kind may be a rule's name. Each seed of the value filters is a part."""
 
-    Each is saved below `finished` when it is ready, value filters seed by seed. Those found there are used.
-    """
+    def train(job: tuple[Lesson, int], folder: Path) -> None:
+        lesson, repeat = job
+        (teacher.filters(lesson, repeat) if lesson.kind == "lstm" else teacher.train(lesson)).save(folder)
 
-    def train(job: tuple[int, int]) -> Any:
-        lesson, folder = plan[job[0]], finished / f"{job[0]}-{job[1]}"
+    def tracker(lesson: Lesson) -> Tracker:
         if lesson.kind in RULES:
             return RULES[lesson.kind]()
-        if not folder.exists():
-            (teacher.filters(lesson, job[1]) if lesson.kind == "lstm" else teacher.train(lesson)).save(folder)
-        return load_tracker(folder)
+        own: list[Any] = [load_tracker(next(folders)) for _ in repeats(lesson)]
+        return LstmTracker.combined(own) if len(own) > 1 else own[0]
 
-    seeds = [teacher.settings.seeds if lesson.kind == "lstm" else 1 for lesson in plan]
-    jobs = [(number, repeat) for number, count in enumerate(seeds) for repeat in range(count)]
-    parts = iter(list(tracked(in_parallel(train, jobs), "trackers", len(jobs))))
-    return [LstmTracker.combined([next(parts) for _ in range(count)]) if count > 1 else next(parts) for count in seeds]
+    def repeats(lesson: Lesson) -> range:
+        return range(teacher.settings.seeds if lesson.kind == "lstm" else lesson.kind not in RULES)
+
+    folders = iter(kept.made(train, [(lesson, repeat) for lesson in plan for repeat in repeats(lesson)], "trackers"))
+    return list(map(tracker, plan))
 
 
 def run_experiment(
-    sets: Sequence[DialogueSet], settings: TrackSettings, seed: int, folder: Path, finished: Path
+    sets: Sequence[DialogueSet], settings: TrackSettings, seed: int, folder: Path, kept: Parts
 ) -> dict[str, dict[str, Any]]:
     """The figures of each table and tracker. The trackers are saved as `folder/<table>/<name>-<vocabulary>`."""
     tables: list[Table] = ["unseen", "few_seen"] if settings.few_seen else ["unseen"]
@@ -94,7 +95,7 @@ def run_experiment(
     tests = [each.dialogues for each in sets if each.part == "test"]
     given = {table: [each for each in sets if each.part in TRAINING_PARTS[table]] for table in tables}
     plan = [it for table, name in rows for it in lessons(OTHERS.get(name, "lstm"), name, given[table])]
-    trained = iter(train_trackers(plan, Teacher(settings, seed, encoder), finished))
+    trained = iter(train_trackers(plan, Teacher(settings, seed, encoder), kept))
     trackers = {row: [next(trained) for _ in tests] for row in rows}
 
     def tested(own: Sequence[Tracker]) -> list[list[Outcome]]:

@@ -14,7 +14,7 @@ from torch.nn import functional
 from acoustics.lexicon import Lexicon, Pronunciation
 from phonetrack.errors import InputError, some_of
 from phonetrack.storage import Format, new_folder
-from phonetrack.tensors import load_modules, save_modules, seeded, use_own_cores
+from phonetrack.tensors import load_modules, one_core, save_modules, seeded
 
 FORMAT = Format("phone-encoder", 1)
 BUNDLED = Path(str(files("phonetrack_data") / "phone-encoder"))  # trained on CMUdict
@@ -59,9 +59,9 @@ class PhoneEncoder(nn.Module):
         return self.output(states), wanted
 
     @torch.no_grad()
+    @one_core()
     def codes(self, words: Sequence[str], lexicon: Lexicon) -> np.ndarray:
         """The code (words, size) of each word's first pronunciation."""
-        use_own_cores()
         return np.vstack([self.encode(*self.by_length(lexicon.entries[word][:1]).values()) for word in words])
 
     def save(self, folder: Path) -> None:

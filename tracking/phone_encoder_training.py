@@ -12,7 +12,7 @@ from acoustics.lexicon import Lexicon, Pronunciation
 from phonetrack.muon import Muon
 from phonetrack.progress import tracked
 from phonetrack.settings import Settings
-from phonetrack.tensors import seeded, use_own_cores
+from phonetrack.tensors import one_core, seeded
 from phonetrack.workers import stop_if_cancelled
 from tracking.phone_encoder import PhoneEncoder
 
@@ -40,6 +40,7 @@ def encoder_for(lexicon: Lexicon) -> PhoneEncoder:
     )
 
 
+@one_core()
 def train_encoder(dictionary: Lexicon, settings: EncoderSettings) -> PhoneEncoder:
     """Train on all but a few pronunciations. `figures` says how many of those are rebuilt exactly."""
     rng = np.random.default_rng(settings.seed)
@@ -54,7 +55,6 @@ def train_encoder(dictionary: Lexicon, settings: EncoderSettings) -> PhoneEncode
     matrices = [each for each in encoder.parameters() if each.ndim == 2]
     muon = Muon(matrices, 0, torch.float32)
     adam = torch.optim.Adam([each for each in encoder.parameters() if each.ndim == 1], fused=True)
-    use_own_cores()
     for step in tracked(range(settings.steps), "phone encoder", settings.steps):
         stop_if_cancelled()
         group = groups[rng.choice(len(groups), p=shares / shares.sum())]

@@ -10,7 +10,7 @@ import torch
 from acoustics.audio import resampled
 from acoustics.frontend.filterbank import FRAME_SECONDS
 from phonetrack.errors import InputError
-from phonetrack.tensors import use_own_cores
+from phonetrack.tensors import move_to_device, one_core
 
 SAMPLE_RATE = 16000
 SHORTEST = 1600  # samples; the convolutions need 400
@@ -43,13 +43,14 @@ class Encoder:
         self._step_seconds = np.prod(config.conv_stride) / SAMPLE_RATE
 
     @torch.no_grad()
+    @one_core()
     def encode(self, samples: np.ndarray, sample_rate: int, frames: int) -> np.ndarray:
         """Hidden states (frames, width), each repeated to fill the 10 ms frames that it spans."""
         samples = resampled(samples, sample_rate, SAMPLE_RATE)
         samples = np.pad((samples - samples.mean()) / (samples.std() + 1e-7), (0, max(SHORTEST - len(samples), 0)))
-        use_own_cores()
-        pieces = torch.from_numpy(samples)[None].chunk(1 + len(samples) // (LONGEST_SECONDS * SAMPLE_RATE), dim=1)
-        states = torch.cat([self._network(piece).last_hidden_state[0] for piece in pieces]).numpy()
+        wave = torch.from_numpy(samples)[None].to(move_to_device(self._network))
+        pieces = wave.chunk(1 + len(samples) // (LONGEST_SECONDS * SAMPLE_RATE), dim=1)
+        states = torch.cat([self._network(piece).last_hidden_state[0] for piece in pieces]).numpy(force=True)
         steps = (np.arange(frames) * FRAME_SECONDS / self._step_seconds + 1e-6).astype(int)
         return states[steps.clip(max=len(states) - 1)]
 

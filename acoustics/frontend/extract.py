@@ -1,6 +1,7 @@
 """Features of a whole corpus: each file is read once, for all of its time scales."""
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -16,11 +17,13 @@ from acoustics.frontend.store import Label, write_features
 from acoustics.frontend.tempo import Method, scaled_id, scaled_length, stretched, time_scale
 from acoustics.kaldi.files import read_matrix
 from phonetrack.errors import InputError
+from phonetrack.parts import Parts
 from phonetrack.settings import Settings
 from phonetrack.workers import in_batches
 
 WIDEBAND = 16000
 FEWEST_BINS = 20
+SHARDS, SHARD_SECONDS = 200, (180, 1800)
 
 
 class PerturbSettings(Settings):
@@ -113,8 +116,8 @@ def cut_features(cut: MonoCut, settings: FeatureSettings, perturb: PerturbSettin
     return settings.compute([time_scale(samples, settings.sample_rate, rate, perturb.method) for rate in perturb.rates])
 
 
-def extract_features(cuts: CutSet, path: Path, settings: FeatureSettings, perturb: PerturbSettings) -> None:
-    """Write the features of every cut at every rate to the HDF5 file `path`."""
+def extract_features(cuts: CutSet, kept: Parts, settings: FeatureSettings, perturb: PerturbSettings) -> list[Path]:
+    """Write the features of every cut at every rate, and return the files."""
 
     def copies(cut: MonoCut) -> Iterator[tuple[Label, np.ndarray]]:
         said = cut.supervisions[0]
@@ -122,8 +125,19 @@ def extract_features(cuts: CutSet, path: Path, settings: FeatureSettings, pertur
             name = scaled_id(cut.id, rate)
             yield Label(name, cut.id, said.speaker, said.text, said.take, said.split, rate, said.digest), features
 
-    def batch(some: Sequence[MonoCut]) -> list[list[tuple[Label, np.ndarray]]]:
-        return [list(copies(cut)) for cut in some]
+    def write(some: Sequence[MonoCut], folder: Path) -> None:
+        rows = in_batches(lambda batch: [list(copies(cut)) for cut in batch], some, "")
+        write_features(folder / "features.h5", [row for recording in rows for row in recording])
 
-    rows = in_batches(batch, list(cuts), "features")
-    write_features(path, (row for recording in rows for row in recording), settings.width)
+    return [folder / "features.h5" for folder in kept.made(write, _shards(list(cuts)), "features")]
+
+
+def feature_bytes(seconds: float, settings: FeatureSettings, perturb: PerturbSettings) -> float:
+    return sum(seconds / rate / FRAME_SECONDS for rate in perturb.rates) * settings.width * np.float16().nbytes
+
+
+def _shards(cuts: Sequence[MonoCut]) -> list[list[MonoCut]]:
+    """Runs of cuts: enough to keep all cores busy, few enough to hold open, and each small enough for memory."""
+    ends = np.cumsum([cut.duration for cut in cuts])
+    numbers = ends // np.clip(ends[-1] / SHARDS, *SHARD_SECONDS)
+    return [[cut for _, cut in run] for _, run in groupby(zip(numbers, cuts, strict=True), key=lambda pair: pair[0])]

@@ -13,7 +13,7 @@ import torch
 from lhotse.features.kaldi.layers import get_mel_banks
 from numba import njit
 
-from phonetrack.tensors import use_own_cores
+from phonetrack.tensors import one_core
 
 FRAME_SECONDS = 0.01
 WINDOW_SECONDS = 0.025
@@ -29,6 +29,7 @@ def frame_count(length: int, sample_rate: int) -> int:
     return max(0, 1 + (length - window) // shift)
 
 
+@one_core()
 def filterbank(samples: np.ndarray, sample_rate: int, *, bins: int = 40) -> np.ndarray:
     """Log mel energies (frames, bins) of mono float32 samples in [-1, 1]."""
     window, size, weights = _analysis(sample_rate, bins)
@@ -37,7 +38,6 @@ def filterbank(samples: np.ndarray, sample_rate: int, *, bins: int = 40) -> np.n
     for first in range(0, len(energies), FRAMES_AT_ONCE):
         block = energies[first : first + FRAMES_AT_ONCE]
         frames = _windowed(samples[first * shift :], len(block), shift, window, size)
-        use_own_cores()
         spectra = torch.fft.rfft(torch.from_numpy(frames)).numpy()
         _mel_energies(spectra.view(np.float32), weights, block)
     return np.log(energies, out=energies)

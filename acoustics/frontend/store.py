@@ -1,14 +1,16 @@
-"""Features on disk: one flat float16 array with offsets, and a row of labels for each utterance."""
+"""Features on disk. A file has one flat float16 array with offsets, and a row of labels for each utterance."""
 
-from collections.abc import Iterable
+import sys
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import h5py
 import numpy as np
 
-from phonetrack.storage import Format
+from phonetrack.storage import Format, whole
 
 FORMAT = Format("features", 1)
 
@@ -48,39 +50,40 @@ class Utterance:
         return self.source[self.start : self.stop].astype(np.float32)
 
 
-def write_features(path: Path, rows: Iterable[tuple[Label, np.ndarray]], width: int) -> None:
-    labels, offsets = [], [0]
-    waiting: list[np.ndarray] = []
-    with FORMAT.create_hdf5(path) as file:
-        values = file.create_dataset(
-            "values", (0, width), np.float16, maxshape=(None, width), chunks=(2**18 // width, width)
-        )
+class _Values:
+    """A file's array, which is opened at its first use. Only the path goes to a cluster's workers."""
 
-        def flush() -> None:
-            written = len(values)
-            values.resize(offsets[-1], axis=0)
-            values[written:] = np.concatenate([np.empty((0, width), np.float16), *waiting])
-            waiting.clear()
+    def __init__(self, path: Path) -> None:
+        self._path = path
 
-        for label, features in rows:
-            labels.append(label)
-            offsets.append(offsets[-1] + len(features))
-            waiting.append(features)
-            if len(waiting) == 512:
-                flush()
-        flush()
-        file["offsets"] = offsets
-        for name, column in zip(Label._fields, zip(*labels, strict=True), strict=True):
-            file[f"utterances/{name}"] = column
+    def __reduce__(self) -> tuple[type, tuple[Path]]:
+        return _Values, (self._path,)
+
+    @cached_property
+    def _dataset(self) -> h5py.Dataset:
+        return FORMAT.open_hdf5(self._path)["values"]
+
+    def __getitem__(self, frames: slice) -> np.ndarray:
+        return self._dataset[frames]
 
 
-def read_features(path: Path) -> list[Utterance]:
-    """Every stored utterance. The file stays open for as long as one of them lives."""
-    file = FORMAT.open_hdf5(path)
-    columns = [file[f"utterances/{name}"] for name in Label._fields]
-    cells = [(each.asstr() if h5py.check_string_dtype(each.dtype) else each)[:].tolist() for each in columns]
-    values, offsets = file["values"], file["offsets"][:].tolist()
-    return [
-        Utterance(Label(*row), values, offsets[index], offsets[index + 1])
-        for index, row in enumerate(zip(*cells, strict=True))
-    ]
+def write_features(path: Path, rows: Sequence[tuple[Label, np.ndarray]]) -> None:
+    labels, features = zip(*rows, strict=True)
+    columns = {f"utterances/{name}": own for name, own in zip(Label._fields, zip(*labels, strict=True), strict=True)}
+    FORMAT.write_hdf5(path, {"values": np.vstack(features), "offsets": np.cumsum([0, *map(len, features)]), **columns})
+
+
+def read_features(paths: Iterable[Path]) -> list[Utterance]:
+    """Every utterance of some files."""
+
+    def column(dataset: h5py.Dataset) -> list[Any]:
+        cells = whole(dataset).tolist()
+        return list(map(sys.intern, cells)) if isinstance(cells[0], str) else cells  # copies share their words
+
+    utterances = []
+    for path in paths:
+        with FORMAT.open_hdf5(path) as file:
+            labels = map(Label, *(column(file[f"utterances/{name}"]) for name in Label._fields))
+            values, offsets = _Values(path), file["offsets"][:].tolist()
+        utterances += [Utterance(label, values, offsets[i], offsets[i + 1]) for i, label in enumerate(labels)]
+    return utterances

@@ -3,16 +3,19 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+import h5py
 import numpy as np
 
 from acoustics.frontend.speech import speech_region
 from acoustics.frontend.store import Utterance
 from acoustics.frontend.tempo import stretched
 from acoustics.lexicon import STATES_PER_PHONE
-from phonetrack.storage import Format
-from phonetrack.workers import in_batches
+from phonetrack.parts import Parts
+from phonetrack.storage import Format, whole
+from phonetrack.workers import batched, in_batches
 
 FORMAT = Format("alignments", 1)
+SHARD = 2048  # recordings
 
 Alignments = dict[str, np.ndarray]  # by recording id
 RegionAligner = Callable[[list[tuple[Utterance, np.ndarray]]], list[np.ndarray]]
@@ -33,8 +36,18 @@ def align_recordings(utterances: Sequence[Utterance], bins: int, align: RegionAl
         ]
 
     originals = [each for each in utterances if each.label.rate == 1]
-    paths = in_batches(batch, originals, "aligning")
+    paths = in_batches(batch, originals, "")
     return {each.label.recording: path for each, path in zip(originals, paths, strict=True) if path is not None}
+
+
+def align_in_shards(
+    align: Callable[[Sequence[Utterance]], Alignments], utterances: Sequence[Utterance], kept: Parts
+) -> Alignments:
+    def write(some: Sequence[Utterance], folder: Path) -> None:
+        write_alignments(folder / "alignments.h5", align(some))
+
+    folders = kept.made(write, batched([each for each in utterances if each.label.rate == 1], SHARD), "aligning")
+    return {name: path for each in folders for name, path in read_alignments(each / "alignments.h5").items()}
 
 
 def path_of(utterance: Utterance, alignments: Alignments) -> np.ndarray:
@@ -50,13 +63,14 @@ def phone_bounds(path: np.ndarray) -> np.ndarray:
 
 
 def write_alignments(path: Path, alignments: Alignments) -> None:
-    with FORMAT.create_hdf5(path) as file:
-        file["recordings"] = list(alignments)
-        file["states"] = np.concatenate(list(alignments.values()))
-        file["offsets"] = np.cumsum([0, *map(len, alignments.values())])
+    paths = [np.zeros(0, np.int16), *alignments.values()]
+    names = np.array(list(alignments), h5py.string_dtype())
+    FORMAT.write_hdf5(
+        path, {"recordings": names, "states": np.hstack(paths), "offsets": np.cumsum(list(map(len, paths)))}
+    )
 
 
 def read_alignments(path: Path) -> Alignments:
     with FORMAT.open_hdf5(path) as file:
-        paths = np.split(file["states"][:], file["offsets"][1:-1])
-        return dict(zip(file["recordings"].asstr()[:], paths, strict=True))
+        paths = np.split(file["states"][:], file["offsets"][1:])[:-1]
+        return dict(zip(whole(file["recordings"]), paths, strict=True))

@@ -32,15 +32,14 @@ class AlignSettings(Settings):
 
 
 class Aligner:
-    """Trains on the utterances it is given, and then aligns any of those speakers' utterances."""
+    """Trains on a `training_sample`, and then aligns any of those speakers' utterances."""
 
-    def __init__(self, utterances: Sequence[Utterance], lexicon: Lexicon, bins: int, settings: AlignSettings):
+    def __init__(self, chosen: Sequence[Utterance], lexicon: Lexicon, bins: int, settings: AlignSettings):
         self._bins = bins
         self._graph = WordGraph.of(lexicon)
         self._index = lexicon.index
         self._nodes = np.split(self._graph.state, self._graph.word_start[1:-1])
         self._states = [np.unique(nodes) for nodes in self._nodes]
-        chosen = _capped([each for each in utterances if each.label.rate == 1], settings.most_frames)
         regions = [speech_region(each.features(), bins)[0][:, : bins or None] for each in chosen]
         cepstra = [self._cepstra(region) for region in regions]
         self._norms = _speaker_norms([each.label.speaker for each in chosen], cepstra)
@@ -100,8 +99,9 @@ class Aligner:
         return self._best_path(frames, self._index[utterance.label.word])
 
 
-def _capped(utterances: list[Utterance], most_frames: int) -> list[Utterance]:
-    share = most_frames / sum(each.frames for each in utterances)
+def training_sample(utterances: Sequence[Utterance], settings: AlignSettings) -> list[Utterance]:
+    utterances = [each for each in utterances if each.label.rate == 1]
+    share = settings.most_frames / sum(each.frames for each in utterances)
     chosen = np.random.default_rng(0).permutation(len(utterances))[: int(np.ceil(share * len(utterances)))]
     return [utterances[index] for index in sorted(chosen)]
 

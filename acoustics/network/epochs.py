@@ -1,7 +1,8 @@
 """Choosing what one epoch of training hears."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from pydantic import Field
@@ -60,6 +61,14 @@ class Sampler:
         for example, loss in zip(examples, losses.tolist(), strict=True):
             if example.speaker:
                 self._losses[example.speaker].append(loss)
+
+    @property
+    def state(self) -> dict[str, Any]:
+        """All that one epoch leaves to the next, as JSON can hold it."""
+        return {"rivals": self.rivals, "losses": self._losses}
+
+    def restore(self, state: Mapping[str, Any]) -> None:
+        self.rivals, self._losses = state["rivals"], defaultdict(list, state["losses"])
 
     def epoch(self, alignments: Alignments, batch: int) -> Iterator[tuple[list[Example], float]]:
         """Batches, each with the share of the epoch that is done after it."""

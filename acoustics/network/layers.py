@@ -94,7 +94,7 @@ class StateNetwork(nn.Module):
         def spread(values: Tensor, steps: int) -> nn.Parameter:
             old = values.detach().unflatten(0, (steps, -1, STATES_PER_PHONE))
             return nn.Parameter(
-                torch.einsum("no,to...->tn...", torch.tensor(mixtures).float(), old).flatten(0, 2).contiguous()
+                torch.einsum("no,to...->tn...", old.new_tensor(mixtures), old).flatten(0, 2).contiguous()
             )
 
         network, stride = copy.deepcopy(self), self.settings.stride
@@ -106,11 +106,11 @@ class StateNetwork(nn.Module):
     def retreat(self, earlier: "StateNetwork", share: float) -> None:
         """Move the weights a share of the way back to an earlier network's."""
         for own, old in zip(self.parameters(), earlier.parameters(), strict=True):
-            own.lerp_(old, share)
+            own.lerp_(old.to(own.device), share)
 
     def jitter(self, packed: Packed, strength: float, rng: np.random.Generator) -> None:
         """Add noise to the inputs in place."""
-        noise = torch.from_numpy(rng.random(packed.frames.shape, np.float32)) - 0.5
+        noise = torch.from_numpy(rng.random(packed.frames.shape, np.float32)).to(packed.frames.device) - 0.5
         packed.frames.addcmul_(noise, packed.inside, value=strength * JITTER * 12**0.5)
 
     def pack(self, utterances: Sequence[np.ndarray], multiple: int = 1) -> Packed:
@@ -125,9 +125,8 @@ class StateNetwork(nn.Module):
         for start, each in zip(starts, utterances, strict=True):
             frames[start : start + len(each)] = self._inputs(each)
             inside[start : start + len(each)] = 1
-        return Packed(
-            torch.from_numpy(frames) / self.deviation, torch.from_numpy(inside), np.c_[starts, starts + lengths]
-        )
+        inputs, mask = (torch.from_numpy(each).to(self.deviation.device) for each in (frames, inside))
+        return Packed(inputs / self.deviation, mask, np.c_[starts, starts + lengths])
 
     def forward(self, packed: Packed) -> Tensor:
         """Log posteriors (frames, states)."""
@@ -143,4 +142,4 @@ class StateNetwork(nn.Module):
         """Frame scores for the search. Silence's states are tied, so a long silence costs no word anything."""
         silence = log_posteriors[:, :STATES_PER_PHONE].logsumexp(dim=1, keepdim=True)
         tied = torch.cat([silence.expand(-1, STATES_PER_PHONE), log_posteriors[:, STATES_PER_PHONE:]], dim=1)
-        return tied - self.settings.prior_weight * self.log_prior
+        return tied - self.settings.prior_weight * self.log_prior.to(tied.device)

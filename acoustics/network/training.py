@@ -1,9 +1,8 @@
 """Training one network: on frames' states and on whole words, stopped on held-out takes."""
 
-import copy
+import logging
 from collections.abc import Sequence
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -17,21 +16,21 @@ from acoustics.hmm.alignments import Alignments
 from acoustics.hmm.graph import WordGraph
 from acoustics.lexicon import Lexicon
 from acoustics.network.augment import augmented
+from acoustics.network.checkpoint import Checkpoint, Epoch
 from acoustics.network.decoding import network_alignments
 from acoustics.network.epochs import MixSettings, Sampler
 from acoustics.network.examples import Example
 from acoustics.network.layers import Packed, StateNetwork
 from acoustics.network.word_loss import word_loss
 from phonetrack.muon import Muon
+from phonetrack.parts import Parts
 from phonetrack.progress import tracked
-from phonetrack.tensors import use_own_cores
+from phonetrack.tensors import move_to_device, one_core
 from phonetrack.workers import stop_if_cancelled
 
 WORD_SCALE, WORD_MARGIN = 0.05, 4.0
 REALIGN_AT = (0.15, 0.35, 0.6)  # shares of the epochs
 WARM_UP, COOL_DOWN = 0.05, 0.7
-# The held-out loss is noisy, so an epoch is only worse than the best if it is this many times as high.
-TOLERANCE = 1.1
 
 
 class TrainSettings(MixSettings):
@@ -44,15 +43,10 @@ class TrainSettings(MixSettings):
     realign: bool = True
 
 
-class Epoch(NamedTuple):
-    training_loss: float
-    held_out_loss: float | None
-
-
 @cache
-def _matrix_type() -> torch.dtype:
+def _matrix_type(device: torch.device) -> torch.dtype:
     """bfloat16 is some four times as fast as float32 with the instructions for it, and far slower without."""
-    return torch.bfloat16 if get_host_cpu_features().get("avx512bf16") else torch.float32
+    return torch.bfloat16 if device.type == "cpu" and get_host_cpu_features().get("avx512bf16") else torch.float32
 
 
 class Trainer:
@@ -66,46 +60,59 @@ class Trainer:
     ) -> None:
         self.network, self._lexicon, self._features = network, lexicon, features
         self._settings, self._rng = settings, rng
+        self._device = move_to_device(network)
         hidden = [p for part in (network.stem, network.blocks) for p in part.parameters() if p.ndim == 2]
         others = [p for p in network.parameters() if all(p is not matrix for matrix in hidden)]
-        self._muon = Muon(hidden, settings.weight_decay, _matrix_type())
+        self._muon = Muon(hidden, settings.weight_decay, _matrix_type(self._device))
         self._adam = torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=settings.weight_decay, fused=True)
         self._rivals: list[str] = []
 
+    @one_core()
     def fit(
-        self, utterances: Sequence[Utterance], alignments: Alignments, held_out: Sequence[Utterance] = ()
+        self,
+        utterances: Sequence[Utterance],
+        alignments: Alignments,
+        held_out: Sequence[Utterance] = (),
+        kept: Parts | None = None,
     ) -> list[Epoch]:
         """Train the network in place, and return the epochs up to the one whose weights it keeps.
 
         Training stops when the loss on `held_out` has been worse than its best for a third of the epochs.
+        With `kept` it saves its state after each epoch, and goes on from any that it finds there.
         """
         settings = self._settings
         utterances = [each for each in utterances if each.label.recording in alignments]
         held_out = [each for each in held_out if each.label.rate == 1 and each.label.recording in alignments]
         sampler = Sampler(utterances, self._lexicon, self._features, settings, self._rng)
         realign = {round(share * settings.epochs) for share in REALIGN_AT if settings.realign} - {0}
-        history: list[Epoch] = []
-        best, kept, weights = np.inf, 0, self.network.state_dict()
-        use_own_cores()
-        for epoch in tracked(range(settings.epochs), "training", settings.epochs):
-            if epoch in realign:
-                alignments = alignments | network_alignments(self.network, [*utterances, *held_out], self._lexicon)
-            losses = []
-            for examples, done in sampler.epoch(alignments, settings.batch):
-                stop_if_cancelled()
-                self._compete(sampler.rivals)
-                loss, by_word = self._step(examples, (epoch + done) / settings.epochs)
-                sampler.observe(examples, by_word)
-                losses.append(loss)
-            checked = self._held_out_loss(held_out, alignments) if held_out else None
-            history.append(Epoch(float(np.mean(losses)), checked))
-            if checked is None or checked <= TOLERANCE * (best := min(best, checked)):
-                kept, weights = epoch + 1, copy.deepcopy(self.network.state_dict())
-            elif epoch + 1 - kept >= max(settings.epochs // 3, 3):
+        state = Checkpoint(self.network, self._muon, self._adam, sampler, self._rng)
+        if kept and (folder := kept.find("checkpoint")):
+            state.load(folder)
+            logging.getLogger("phonetrack").info("  training: %d epochs were done before", len(state.history))
+        for epoch in tracked(range(len(state.history), settings.epochs), "training", settings.epochs):
+            if epoch - state.best_epochs >= max(settings.epochs // 3, 3):
                 break
-        self.network.load_state_dict(weights)
+            if epoch in realign:
+                shards = kept and kept / f"realigned-{epoch}"
+                state.realigned |= network_alignments(self.network, [*utterances, *held_out], self._lexicon, shards)
+            current = alignments | state.realigned
+            loss = self._epoch(sampler, current, epoch)
+            state.note(Epoch(loss, self._held_out_loss(held_out, current) if held_out else None))
+            if kept:
+                kept.keep("checkpoint", state.save)
+        self.network.load_state_dict(state.best_weights)
         self.network.zero_grad()
-        return history[:kept]
+        return state.history[: state.best_epochs]
+
+    def _epoch(self, sampler: Sampler, alignments: Alignments, epoch: int) -> float:
+        losses = []
+        for examples, done in sampler.epoch(alignments, self._settings.batch):
+            stop_if_cancelled()
+            self._compete(sampler.rivals)
+            loss, by_word = self._step(examples, (epoch + done) / self._settings.epochs)
+            sampler.observe(examples, by_word)
+            losses.append(loss)
+        return float(np.mean(losses))
 
     def _compete(self, words: list[str]) -> None:
         if words is not self._rivals:
@@ -132,18 +139,18 @@ class Trainer:
         states = np.full(len(packed.frames), -100)
         for (first, last), example in zip(packed.spans, examples, strict=True):
             states[first:last] = example.path
-        with torch.autocast("cpu", torch.bfloat16, enabled=_matrix_type() == torch.bfloat16):
+        with torch.autocast("cpu", torch.bfloat16, enabled=_matrix_type(self._device) == torch.bfloat16):
             log_posteriors = self.network(packed)
-        objective = torch.nn.functional.nll_loss(log_posteriors, torch.from_numpy(states))
+        objective = torch.nn.functional.nll_loss(log_posteriors, torch.from_numpy(states).to(self._device))
         weight = self._settings.word_weight / len(examples)
         if not weight:
             return objective, objective.item(), np.zeros(len(examples))
         scores = self.network.search_scores(log_posteriors)
         words = np.array([self._numbers.get(example.word, -1) for example in examples])
         by_word, gradient = word_loss(
-            self._graph, scores.detach().numpy(), packed.spans, words, WORD_SCALE, WORD_MARGIN
+            self._graph, scores.numpy(force=True), packed.spans, words, WORD_SCALE, WORD_MARGIN
         )
-        surrogate = torch.dot(scores.flatten(), torch.from_numpy(gradient).flatten())
+        surrogate = torch.dot(scores.flatten(), torch.from_numpy(gradient).to(self._device).flatten())
         return objective + weight * surrogate, objective.item() + weight * by_word.sum(), by_word
 
     @torch.no_grad()

@@ -1,26 +1,30 @@
 """Retraining a recogniser for one speaker."""
 
 import copy
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import softmax
 
 from acoustics.frontend.store import Utterance
+from acoustics.lexicon import Lexicon
 from acoustics.network.decoding import network_alignments
 from acoustics.network.training import Trainer
 from acoustics.recognition.ensemble import Ensemble
-from acoustics.recognition.folds import FOLDS, take_weights
+from acoustics.recognition.folds import by_speaker, one_of_each_take
 from acoustics.recognition.hearing import Member
 from acoustics.recognition.model import Model
+from acoustics.recognition.settings import RecogniserSettings
+from phonetrack.parts import Parts
 from phonetrack.progress import tracked
-from phonetrack.workers import in_parallel
+from phonetrack.tensors import load_modules, save_modules
 
 # So that words with no takes are not forgotten, weights go back toward the base's by this times those words' share.
 RETREAT = 0.45
+WEIGHTS = "weights.safetensors"
 
 
 class Adaptation(NamedTuple):
@@ -45,43 +49,73 @@ class Adaptation(NamedTuple):
         return f"{self.speaker}: held-out accuracy {change}.{verdict}"
 
 
-def adapt_speakers(model: Model, utterances: Sequence[Utterance]) -> tuple[Model, list[Adaptation]]:
+class _Lesson(NamedTuple):
+    """One member to retrain."""
+
+    member: Member
+    takes: list[Utterance]
+    seed: tuple[int, ...]
+
+
+def adapt_speakers(model: Model, utterances: Sequence[Utterance], kept: Parts) -> tuple[Model, list[Adaptation]]:
     """A new model with its own networks for each speaker of `utterances`, wherever those are better."""
-    by_speaker = defaultdict(list)
-    for each in utterances:
-        by_speaker[each.label.speaker].append(each)
-    given = {speaker.lower() for speaker in by_speaker}
-    speakers = {name: own for name, own in model.speakers.items() if name.lower() not in given}
+    own = dict(sorted(by_speaker(utterances).items()))
+    starts = {speaker: _starting_point(model, speaker, takes) for speaker, takes in own.items()}
+    lessons = [each for speaker, takes in own.items() for each in _lessons(starts[speaker], takes, model.settings.seed)]
+    members = iter(_retrained(lessons, model.lexicon, model.settings, kept))
+    given = {speaker.lower() for speaker in own}
+    speakers = {name: ensemble for name, ensemble in model.speakers.items() if name.lower() not in given}
     reports = []
-    for speaker in tracked(sorted(by_speaker), "adapting", len(by_speaker)):
-        speakers[speaker], report = _adapt(model, speaker, by_speaker[speaker])
+    for speaker, start in tracked(starts.items(), "comparing", len(starts)):
+        folds, final = (tuple(next(members) for _ in each) for each in (start.folds, start.final))
+        speakers[speaker], report = _better(model, start, replace(start, final=final, folds=folds), own[speaker])
         reports.append(report)
     return replace(model, speakers=speakers), reports
 
 
-def _adapt(model: Model, speaker: str, utterances: list[Utterance]) -> tuple[Ensemble, Adaptation]:
-    current = start = model.ensemble(speaker)
-    if current.final[0].seen <= model.general.final[0].seen | {each.label.digest for each in utterances}:
-        start = model.general  # we have all that the speaker's networks learnt from, so they start afresh
-    folds, flattered = start.folds_of(utterances)
+def _starting_point(model: Model, speaker: str, utterances: Sequence[Utterance]) -> Ensemble:
+    """If we have all that the speaker's own networks learnt from, they start afresh from the general ones."""
+    current = model.ensemble(speaker)
+    afresh = current.final[0].seen - model.general.final[0].seen <= {each.label.digest for each in utterances}
+    return model.general if afresh else current
 
-    def retrained(job: tuple[int, Member, list[Utterance]]) -> Member:
-        stream, member, takes = job
-        network = copy.deepcopy(member.network)
-        if not (alignments := network_alignments(network, takes, model.lexicon)):
-            return member
-        rng = np.random.default_rng([model.settings.seed, stream, *speaker.encode()])
-        Trainer(network, model.lexicon, model.settings.features, model.settings.adapt, rng).fit(takes, alignments)
-        given = len({each.label.word for each in takes}) / len(model.lexicon.words)
-        network.retreat(member.network, RETREAT * (1 - given))
-        return member.having_learnt(network, takes)
 
-    jobs = [(k, start.folds[k], [u for u in utterances if folds[u.take] != k]) for k in range(FOLDS)]
-    jobs += [(FOLDS + k, member, utterances) for k, member in enumerate(start.final)]
-    members = tuple(in_parallel(retrained, jobs))
-    adapted = Ensemble(members[FOLDS:], members[:FOLDS], start.calibration)
+def _lessons(start: Ensemble, utterances: list[Utterance], seed: int) -> list[_Lesson]:
+    """For the members of the folds, and then for the final ones."""
+    folds, name = start.folds_of(utterances)[0], utterances[0].label.speaker.encode()
+    return [
+        _Lesson(member, [each for each in utterances if folds[each.take] != number], (seed, number, *name))
+        for number, member in enumerate((*start.folds, *start.final))
+    ]
 
-    held_out = [each for each in utterances if each.label.rate == 1 and each.take not in flattered]
+
+def _retrained(lessons: Sequence[_Lesson], lexicon: Lexicon, settings: RecogniserSettings, kept: Parts) -> list[Member]:
+    def retrain(lesson: _Lesson, folder: Path) -> None:
+        (member, takes, seed), network = lesson, copy.deepcopy(lesson.member.network)
+        if alignments := network_alignments(network, takes, lexicon):
+            rng = np.random.default_rng(seed)
+            Trainer(network, lexicon, settings.features, settings.adapt, rng).fit(takes, alignments)
+            given = len({each.label.word for each in takes}) / len(lexicon.words)
+            network.retreat(member.network, RETREAT * (1 - given))
+            save_modules([network], folder / WEIGHTS)
+
+    def loaded(lesson: _Lesson, folder: Path) -> Member:
+        if not (folder / WEIGHTS).exists():
+            return lesson.member
+        load_modules([network := copy.deepcopy(lesson.member.network)], folder / WEIGHTS)
+        return lesson.member.having_learnt(network, lesson.takes)
+
+    jobs = [each._replace(member=each.member.portable) for each in lessons]
+    return list(map(loaded, lessons, kept.made(retrain, jobs, "adapting")))
+
+
+def _better(
+    model: Model, start: Ensemble, adapted: Ensemble, utterances: list[Utterance]
+) -> tuple[Ensemble, Adaptation]:
+    """The adapted networks or the speaker's current ones, calibrated."""
+    speaker = utterances[0].label.speaker
+    current, (folds, flattered) = model.ensemble(speaker), start.folds_of(utterances)
+    held_out = one_of_each_take([each for each in utterances if each.take not in flattered])
     if not held_out:
         return adapted, Adaptation(speaker, len(folds), None, None, kept_base=False)
     before, after = _judged(current, held_out, model), _judged(adapted, held_out, model)
@@ -90,9 +124,9 @@ def _adapt(model: Model, speaker: str, utterances: list[Utterance]) -> tuple[Ens
     single = len(folds) < 1.5 * len({word for _, word, _ in folds})
     # Keeping the base would also give up the words that it never heard. In both cases, harm must be beyond chance.
     novel = any(word not in current.final[0].words for _, word, _ in folds)
-    harm, weights = after.brier - before.brier, take_weights(held_out)
-    doubt = (single or novel) * 2 * harm.std() / np.sqrt(weights.sum())
-    worse = bool(after.accuracy <= before.accuracy and np.average(harm, weights=weights) > doubt)
+    harm = after.brier - before.brier
+    doubt = (single or novel) * 2 * harm.std() / np.sqrt(len(harm))
+    worse = bool(after.accuracy <= before.accuracy and harm.mean() > doubt)
     report = Adaptation(speaker, len(folds), before.accuracy, after.accuracy, worse, single)
     return (before if worse else after).ensemble, report
 
@@ -107,7 +141,7 @@ def _judged(ensemble: Ensemble, utterances: list[Utterance], model: Model) -> _J
     hearings = ensemble.cross_fitted(utterances, model.listener)
     ensemble = ensemble.calibrated(utterances, hearings, model.lexicon)
     confidence = softmax([ensemble.calibration.scale * hearing.scores for hearing in hearings], axis=1)
-    words, weights = [model.lexicon.index[each.label.word] for each in utterances], take_weights(utterances)
-    accuracy = np.average(confidence.argmax(axis=1) == words, weights=weights)
+    words = [model.lexicon.index[each.label.word] for each in utterances]
+    accuracy = np.mean(confidence.argmax(axis=1) == words)
     confidence[np.arange(len(words)), words] -= 1
     return _Judgement(ensemble, float(accuracy), (confidence**2).sum(axis=1))

@@ -15,7 +15,7 @@ from lhotse import CutSet
 from acoustics.cache import Cache
 from acoustics.corpora.corpus import Corpus
 from acoustics.corpora.listing import TRAIN, Entry, Fault, entry_audio, entry_matrix
-from acoustics.frontend.extract import AS_SPOKEN, FeatureSettings, PerturbSettings, extract_features
+from acoustics.frontend.extract import AS_SPOKEN, FeatureSettings, PerturbSettings, extract_features, feature_bytes
 from acoustics.frontend.store import Utterance, read_features
 from acoustics.recognition import settings as presets
 from acoustics.recognition.adaptation import Adaptation, adapt_speakers
@@ -28,6 +28,8 @@ from acoustics.recognition.settings import RecogniserSettings
 from acoustics.recognition.times import Times, cut_times
 from acoustics.recognition.vocabulary import with_lexicon
 from phonetrack.errors import InputError, some_of, unknown_name
+from phonetrack.parts import Parts
+from phonetrack.storage import require_space
 from phonetrack.text import plain_word
 from phonetrack.workers import in_batches
 
@@ -39,10 +41,10 @@ def train(corpus: Corpus, *, preset: str = "default", changes: Mapping[str, Any]
     settings = RecogniserSettings().updated(presets.preset(preset)).updated(changes or {})
     cuts = _training_cuts(corpus)
     settings = settings.updated({"features": settings.features.resolved(cuts).model_dump()})
-    with _stored_features(cuts, settings.features, settings.perturb) as utterances:
+    with _stored_features(cuts, settings.features, settings.perturb) as (utterances, kept):
         speakers = {each.label.speaker for each in utterances}
-        alignments = align_folds(utterances, speakers, corpus.lexicon, settings)
-        return train_base(utterances, speakers, alignments, corpus.lexicon, settings)[0]
+        alignments = align_folds(utterances, speakers, corpus.lexicon, settings, kept / "align")
+        return train_base(utterances, speakers, alignments, corpus.lexicon, settings, kept / "train")[0]
 
 
 def adapt(model: Model, corpus: Corpus, *, changes: Mapping[str, Any] | None = None) -> tuple[Model, list[Adaptation]]:
@@ -50,8 +52,9 @@ def adapt(model: Model, corpus: Corpus, *, changes: Mapping[str, Any] | None = N
     for name in sorted((changes or {}).keys() - {"adapt", "perturb", "seed"}):
         raise InputError(f"Adapting cannot change '{name}'. It takes the settings adapt.*, perturb.* and seed.")
     model = replace(model, settings=model.settings.updated(changes or {}))
-    with _stored_features(_training_cuts(corpus), model.settings.features, model.settings.perturb) as utterances:
-        return adapt_speakers(with_lexicon(model, corpus.lexicon, utterances), utterances)
+    cuts, settings = _training_cuts(corpus), model.settings
+    with _stored_features(cuts, settings.features, settings.perturb) as (utterances, kept):
+        return adapt_speakers(with_lexicon(model, corpus.lexicon, utterances), utterances, kept / "adapt")
 
 
 def align(model: Model, corpus: Corpus) -> Iterator[Times]:
@@ -66,14 +69,15 @@ def commands(model: Model, corpus: Corpus, speaker: str, *, best: int = 10, keep
     own = [cut for cut in cuts if cut.supervisions[0].speaker.lower() == speaker.lower()]
     if not own:
         raise unknown_name("speaker with training takes", speaker, {cut.supervisions[0].speaker for cut in cuts})
-    with _stored_features(CutSet(own), model.settings.features, AS_SPOKEN) as utterances:
+    with _stored_features(CutSet(own), model.settings.features, AS_SPOKEN) as (utterances, _):
         return assess_commands(model, utterances, best, keep)
 
 
 def held_out_cache(model: Model, corpus: Corpus) -> Cache:
     """The corpus's training takes, each as a network that never learnt from it hears it."""
-    with _stored_features(_training_cuts(corpus), model.settings.features, AS_SPOKEN) as utterances:
-        return Cache.of(cache_rows(hear_held_out(model, utterances)), model.lexicon)
+    with _stored_features(_training_cuts(corpus), model.settings.features, AS_SPOKEN) as (utterances, _):
+        hearings = hear_held_out(model, utterances)
+        return Cache.of(cache_rows([each.label for each in hearings], hearings.values()), model.lexicon)
 
 
 def recognize_all(
@@ -136,8 +140,12 @@ def _training_cuts(corpus: Corpus) -> CutSet:
 
 
 @contextmanager
-def _stored_features(cuts: CutSet, settings: FeatureSettings, perturb: PerturbSettings) -> Iterator[list[Utterance]]:
-    """Features in a private temporary file."""
+def _stored_features(
+    cuts: CutSet, settings: FeatureSettings, perturb: PerturbSettings
+) -> Iterator[tuple[list[Utterance], Parts]]:
+    """Features in a private temporary folder, where other parts of the work may go too."""
     with TemporaryDirectory(prefix="phonetrack-") as folder:
-        extract_features(cuts, Path(folder, "features.h5"), settings, perturb)
-        yield read_features(Path(folder, "features.h5"))
+        needed = feature_bytes(sum(cut.duration for cut in cuts), settings, perturb)
+        require_space(Path(folder), needed, "Free some, or name a larger disk in the variable TMPDIR.")
+        kept = Parts(Path(folder))
+        yield read_features(extract_features(cuts, kept / "features", settings, perturb)), kept

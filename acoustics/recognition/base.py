@@ -8,22 +8,24 @@ from pathlib import Path
 import numpy as np
 
 from acoustics.frontend.store import Utterance
-from acoustics.hmm.alignments import Alignments
-from acoustics.hmm.flat_start import Aligner
+from acoustics.hmm.alignments import Alignments, align_in_shards
+from acoustics.hmm.flat_start import Aligner, training_sample
 from acoustics.kaldi.alignments import import_alignments
 from acoustics.lexicon import Lexicon
+from acoustics.network.checkpoint import Epoch
 from acoustics.network.decoding import network_alignments
 from acoustics.network.examples import Example
 from acoustics.network.layers import StateNetwork
-from acoustics.network.training import Epoch, Trainer
+from acoustics.network.training import Trainer
 from acoustics.recognition.ensemble import Ensemble
-from acoustics.recognition.folds import FOLDS, outside_folds, split_validation
+from acoustics.recognition.folds import FOLDS, one_of_each_take, outside_folds, split_validation
 from acoustics.recognition.hearing import Member
 from acoustics.recognition.model import Model
 from acoustics.recognition.settings import RecogniserSettings
 from phonetrack.errors import InputError
+from phonetrack.parts import Parts
 from phonetrack.tensors import seeded
-from phonetrack.workers import in_parallel
+from phonetrack.workers import anywhere, in_parallel
 
 # The final networks go on from the folds' networks, for this share of their epochs and learning rate.
 FINAL_EPOCHS, FINAL_RATE = 0.5, 0.7
@@ -31,7 +33,11 @@ STATISTICS_RECORDINGS = 2000
 
 
 def align_folds(
-    utterances: Sequence[Utterance], targets: Collection[str], lexicon: Lexicon, settings: RecogniserSettings
+    utterances: Sequence[Utterance],
+    targets: Collection[str],
+    lexicon: Lexicon,
+    settings: RecogniserSettings,
+    kept: Parts,
 ) -> list[Alignments]:
     """For each fold, flat-start alignments that owe nothing to that fold's takes of the `targets`."""
     parts = outside_folds(utterances, targets)
@@ -43,8 +49,9 @@ def align_folds(
         return [
             {u.label.recording: found[u.label.recording] for u in part if u.label.recording in found} for part in parts
         ]
-    bins = settings.features.bins
-    return list(in_parallel(lambda part: Aligner(part, lexicon, bins, settings.align).align(part), parts))
+    samples = [training_sample(part, settings.align) for part in parts]
+    aligners = list(anywhere(lambda sample: Aligner(sample, lexicon, settings.features.bins, settings.align), samples))
+    return [align_in_shards(aligners[fold].align, parts[fold], kept / str(fold)) for fold in range(FOLDS)]
 
 
 def train_base(
@@ -53,20 +60,21 @@ def train_base(
     alignments: Sequence[Alignments],
     lexicon: Lexicon,
     settings: RecogniserSettings,
+    kept: Parts,
 ) -> tuple[Model, list[list[Epoch]]]:
     """A model in which every take of the `targets` is unseen by one fold's network, and those networks' epochs."""
     parts = outside_folds(utterances, targets)
 
     def train(fold: int) -> tuple[Member, Member, list[Epoch]]:
-        rng = np.random.default_rng([settings.seed, fold])
+        rng, own = np.random.default_rng([settings.seed, fold]), kept / str(fold)
         training, validation = split_validation(parts[fold], rng)
         network = _new_network(training, alignments[fold], lexicon, settings, rng)
         history = Trainer(network, lexicon, settings.features, settings.train, rng).fit(
-            training, alignments[fold], validation
+            training, alignments[fold], validation, own / "fold"
         )
         member, final = Member(network).having_learnt(network, parts[fold]), copy.deepcopy(network)
         if settings.train.realign:
-            paths = network_alignments(network, utterances, lexicon)
+            paths = network_alignments(network, utterances, lexicon, own / "alignments")
         else:
             paths = {name: path for each in (*alignments, alignments[fold]) for name, path in each.items()}
         changes = {
@@ -74,7 +82,9 @@ def train_base(
             "learning_rate": FINAL_RATE * settings.train.learning_rate,
             "realign": False,
         }
-        Trainer(final, lexicon, settings.features, settings.train.updated(changes), rng).fit(utterances, paths)
+        Trainer(final, lexicon, settings.features, settings.train.updated(changes), rng).fit(
+            utterances, paths, kept=own / "final"
+        )
         return member.having_learnt(final, utterances), member, history
 
     final, folds, histories = zip(*in_parallel(train, range(FOLDS)), strict=True)
@@ -99,7 +109,7 @@ def _new_network(
 
 def _calibrated(model: Model, utterances: Sequence[Utterance]) -> Model:
     """Calibrate for anyone on all speakers' held-out takes, and from there for each speaker on their own."""
-    originals = [each for each in utterances if each.label.rate == 1]
+    originals = one_of_each_take(utterances)
     hearings = model.general.cross_fitted(originals, model.listener)
     general = model.general.calibrated(originals, hearings, model.lexicon)
     speakers = {}

@@ -46,17 +46,32 @@ class Ensemble:
                 folds[take] = min(free)
         return folds, flattered
 
-    def cross_fitted(
-        self, utterances: Sequence[Utterance], listener: Listener, *, calibrated: bool = False
-    ) -> list[Hearing]:
-        """Each utterance as the member of its fold hears it, with unscaled scores unless `calibrated`."""
+    def cross_fitted(self, utterances: Sequence[Utterance], listener: Listener) -> list[Hearing]:
+        """Each utterance as the member of its fold hears it, with unscaled scores."""
         folds, _ = self.folds_of(utterances)
-        calibration = self.calibration if calibrated else self.calibration._replace(scale=1)
-        heard = [
-            iter(listener.hear_stored([member], [u for u in utterances if folds[u.take] == k], calibration))
-            for k, member in enumerate(self.folds)
-        ]
-        return [next(heard[folds[each.take]]) for each in utterances]
+        unscaled = replace(self, calibration=self.calibration._replace(scale=1))
+        return unscaled.hear(utterances, [folds[each.take] for each in utterances], listener)
+
+    def hear(self, utterances: Sequence[Utterance], folds: Sequence[int | None], listener: Listener) -> list[Hearing]:
+        """Each utterance as the member of the given fold hears it, or with None as the final members do."""
+        heard = {}
+        for fold in set(folds):
+            members = self.final if fold is None else self.folds[fold : fold + 1]
+            own = [each for each, chosen in zip(utterances, folds, strict=True) if chosen == fold]
+            calibration = self.calibration.final() if fold is None else self.calibration
+            heard[fold] = iter(listener.hear_stored(members, own, calibration))
+        return [next(heard[fold]) for fold in folds]
+
+    def held_out_folds(self, utterances: Sequence[Utterance]) -> list[int | None]:
+        """For `hear`: takes that the final members trained on are cross-fitted, and the others go to those."""
+        seen = {each.take for each in utterances if each.label.digest in self.final[0].seen}
+        folds, _ = self.folds_of([each for each in utterances if each.take in seen])
+        return [folds.get(each.take) for each in utterances]
+
+    @property
+    def portable(self) -> "Ensemble":
+        final, folds = (tuple(each.portable for each in own) for own in (self.final, self.folds))
+        return replace(self, final=final, folds=folds)
 
     def calibrated(self, utterances: Sequence[Utterance], hearings: Sequence[Hearing], lexicon: Lexicon) -> "Ensemble":
         """Calibrate on the unscaled `cross_fitted` hearings of `utterances`."""

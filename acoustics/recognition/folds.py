@@ -13,6 +13,13 @@ VALIDATION_SHARE, MOST_VALIDATION = 0.04, 200
 Take = tuple[str, str, int]
 
 
+def by_speaker(utterances: Sequence[Utterance]) -> dict[str, list[Utterance]]:
+    own = defaultdict(list)
+    for each in utterances:
+        own[each.label.speaker].append(each)
+    return own
+
+
 def assign_folds(utterances: Sequence[Utterance]) -> dict[Take, int]:
     """The takes of a word alternate between folds, as do words, so that even single takes divide evenly."""
     takes: dict[str, dict[str, set[int]]] = defaultdict(lambda: defaultdict(set))
@@ -47,6 +54,15 @@ def split_validation(
         [each for each in utterances if each.take not in held_out],
         [each for each in utterances if each.take in held_out and each.label.recording == first[each.take]],
     )
+
+
+def one_of_each_take(utterances: Sequence[Utterance]) -> list[Utterance]:
+    """As it was spoken, from each microphone in turn. A take's other microphones would say little more."""
+    recordings = defaultdict(list)
+    for each in utterances:
+        if each.label.rate == 1:
+            recordings[each.take].append(each)
+    return [own[number % len(own)] for number, own in enumerate(recordings.values())]
 
 
 def take_weights(utterances: Sequence[Utterance]) -> np.ndarray:

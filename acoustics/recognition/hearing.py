@@ -43,9 +43,15 @@ class Member:
     seen: frozenset[str] = frozenset()  # digests of all recordings that shaped it, or its alignments
     words: frozenset[str] = frozenset()  # that were spoken in them
 
+    @property
+    def portable(self) -> "Member":
+        """With only what hearing needs, to send to a worker."""
+        return Member(self.network, words=self.words)
+
     def having_learnt(self, network: StateNetwork, utterances: Sequence[Utterance]) -> "Member":
-        labels = [each.label for each in utterances]
-        return Member(network, self.seen | {it.digest for it in labels}, self.words | {it.word for it in labels})
+        new = {each.label.digest for each in utterances} - self.seen
+        seen = self.seen | new if new else self.seen  # a large set, which most speakers' members can share
+        return Member(network, seen, self.words | {each.label.word for each in utterances})
 
 
 class Listener:
@@ -81,7 +87,7 @@ class Listener:
         def batch(some: Sequence[Utterance]) -> list[Hearing]:
             return self.hear(members, [each.features() for each in some], calibration)
 
-        return list(in_batches(batch, utterances, "decoding"))
+        return list(in_batches(batch, utterances, ""))
 
 
 def whole_frames(members: Sequence[Member], features: np.ndarray) -> Frames:

@@ -1,53 +1,78 @@
 """Scoring stored utterances, each with networks that never saw its take."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from acoustics.cache import Row
-from acoustics.frontend.store import Utterance
+from acoustics.cache import Cache, Row, write_cache
+from acoustics.frontend.store import Label, Utterance
+from acoustics.lexicon import Lexicon
+from acoustics.recognition.ensemble import Ensemble
+from acoustics.recognition.folds import by_speaker
 from acoustics.recognition.hearing import Hearing
 from acoustics.recognition.model import Model
+from phonetrack.parts import Parts
 from phonetrack.progress import tracked
-from phonetrack.storage import Format
+from phonetrack.storage import Format, whole
+from phonetrack.workers import batched
 
 FORMAT = Format("hearings", 1)
+SHARD = 2048  # utterances
+
+_Shard = tuple[Ensemble, Sequence[Utterance], Sequence[int | None]]
 
 
 def hear_held_out(model: Model, utterances: Sequence[Utterance]) -> dict[Utterance, Hearing]:
     """Takes that the model trained on are cross-fitted. The others are heard as `Model.hear` would hear them."""
-    by_speaker = defaultdict(list)
-    for each in utterances:
-        by_speaker[each.label.speaker].append(each)
     hearings: dict[Utterance, Hearing] = {}
-    for speaker, own in tracked(by_speaker.items(), "speakers", len(by_speaker)):
-        ensemble = model.ensemble(speaker)
-        seen = {u.take for u in own if u.label.digest in ensemble.final[0].seen}
-        trained, new = [u for u in own if u.take in seen], [u for u in own if u.take not in seen]
-        hearings |= zip(trained, ensemble.cross_fitted(trained, model.listener, calibrated=True), strict=True)
-        hearings |= zip(new, model.listener.hear_stored(ensemble.final, new, ensemble.calibration.final()), strict=True)
+    for ensemble, some, folds in _shards(model, utterances):
+        hearings |= zip(some, ensemble.hear(some, folds, model.listener), strict=True)
     return hearings
 
 
-def cache_rows(hearings: Mapping[Utterance, Hearing]) -> list[Row]:
-    labelled = ((each.label, heard) for each, heard in hearings.items())
+def store_held_out(model: Model, utterances: Sequence[Utterance], kept: Parts) -> list[Path]:
+    """`hear_held_out` into files."""
+    listener = model.listener
+
+    def write(shard: _Shard, folder: Path) -> None:
+        ensemble, some, folds = shard
+        *columns, posteriors = zip(*ensemble.hear(some, folds, listener), strict=True)
+        datasets = {"id": [each.label.id for each in some], **dict(zip(Hearing._fields, columns, strict=False))}
+        steps = {"values": np.vstack(posteriors), "offsets": np.cumsum([0, *map(len, posteriors)])}
+        FORMAT.write_hdf5(folder / "hearings.h5", datasets | steps)
+
+    return [folder / "hearings.h5" for folder in kept.made(write, list(_shards(model, utterances)), "decoding")]
+
+
+def cache_stored(
+    path: Path, stored: Sequence[Path], labels: Mapping[str, Label], lexicon: Lexicon, groups: Mapping[str, str]
+) -> None:
+    """Write a cache from the files of `store_held_out`, one at a time. `labels` are by id."""
+
+    def size(source: Path) -> tuple[int, int]:
+        with FORMAT.open_hdf5(source) as file:
+            return len(file["id"]), len(file["values"])
+
+    def piece(source: Path) -> Cache:
+        with FORMAT.open_hdf5(source) as file:
+            posteriors = np.split(file["values"][:], file["offsets"][1:-1])
+            hearings = map(Hearing, *(file[name][:] for name in Hearing._fields[:-1]), posteriors)
+            return Cache.of(cache_rows([labels[name] for name in whole(file["id"])], hearings), lexicon, groups)
+
+    rows, steps = np.sum(list(map(size, stored)), axis=0)
+    write_cache(path, map(piece, tracked(stored, "caching", len(stored))), rows, steps)
+
+
+def cache_rows(labels: Iterable[Label], hearings: Iterable[Hearing]) -> list[Row]:
     return [
         Row(it.id, it.speaker, it.word, it.take, it.rate, it.split, heard.scores, heard.background, heard.posteriors)
-        for it, heard in labelled
+        for it, heard in zip(labels, hearings, strict=True)
     ]
 
 
-def write_hearings(path: Path, hearings: Mapping[str, Hearing]) -> None:
-    *columns, posteriors = zip(*hearings.values(), strict=True)
-    with FORMAT.create_hdf5(path) as file:
-        file.update({"id": list(hearings), **dict(zip(Hearing._fields, map(np.array, columns), strict=False))})
-        file["values"], file["offsets"] = np.vstack(posteriors), np.cumsum([0, *map(len, posteriors)])
-
-
-def read_hearings(path: Path) -> dict[str, Hearing]:
-    with FORMAT.open_hdf5(path) as file:
-        posteriors = np.split(file["values"][:], file["offsets"][1:-1])
-        columns = (file[name][:] for name in Hearing._fields[:-1])
-        return dict(zip(file["id"].asstr()[:], map(Hearing, *columns, posteriors), strict=True))
+def _shards(model: Model, utterances: Sequence[Utterance]) -> Iterator[_Shard]:
+    for speaker, own in by_speaker(utterances).items():
+        ensemble = model.ensemble(speaker)
+        for some, folds in zip(batched(own, SHARD), batched(ensemble.held_out_folds(own), SHARD), strict=True):
+            yield ensemble.portable, some, folds

@@ -94,6 +94,7 @@ class Model:
         settings = self.settings.updated(  # a model holds no path of the machine that made it
             {"features": {"encoder": features.encoder and ENCODER_FOLDER}, "align": {"alignments": "", "table": ""}}
         )
+        differences = {seen: " ".join(sorted(seen ^ members[0].seen)) for seen in {member.seen for member in members}}
         description = {
             "settings": settings.model_dump(include=set(RecogniserSettings.model_fields)),
             "phones": self.lexicon.phones,
@@ -102,7 +103,7 @@ class Model:
             "lexicon": self.lexicon.entries,
             # Digests of the recordings that the general networks saw, and where each network differs from those.
             "recordings": " ".join(sorted(members[0].seen)),
-            "seen": [" ".join(sorted(member.seen ^ members[0].seen)) for member in members],
+            "seen": [differences[member.seen] for member in members],
             "unheard": [sorted(self.lexicon.entries.keys() - member.words) for member in members],
         }
         with new_folder(folder) as draft:
@@ -124,8 +125,9 @@ class Model:
         networks = [StateNetwork(settings.network, settings.features, lexicon.states) for _ in seen]
         load_modules(networks, folder / "weights.safetensors")
         everything = frozenset(description["recordings"].split())
+        digests = {own: frozenset(own.split()) ^ everything for own in set(seen)}  # shared, since they can be large
         members = [
-            Member(network, frozenset(own.split()) ^ everything, frozenset(lexicon.words).difference(unheard))
+            Member(network, digests[own], frozenset(lexicon.words).difference(unheard))
             for network, own, unheard in zip(networks, seen, description["unheard"], strict=True)
         ]
         general, *speakers = (

@@ -7,14 +7,29 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter, validators
 
-from phonetrack import progress
-from recipes.cli.options import DEFAULT_WORDS, EVERYTHING, AllowCommands, Json, Reading, Words, require_new_folder
+from recipes.cli.options import (
+    ALL_CORES,
+    DEFAULT_WORDS,
+    EVERYTHING,
+    AllowCommands,
+    Cores,
+    Json,
+    Reading,
+    Words,
+    require_new_folder,
+)
 
 log = logging.getLogger("phonetrack")
 
 
 def check(
-    corpus: Path, /, *, as_json: Json = False, words: Words = DEFAULT_WORDS, reading: Reading = EVERYTHING
+    corpus: Path,
+    /,
+    *,
+    as_json: Json = False,
+    words: Words = DEFAULT_WORDS,
+    reading: Reading = EVERYTHING,
+    cores: Cores = ALL_CORES,
 ) -> int:
     """List every fault of a corpus with its remedy. The exit status is 1 if there are any.
 
@@ -26,7 +41,7 @@ def check(
     from acoustics.corpora.listing import describe_faults
     from recipes.report.tables import corpus_note
 
-    with progress.shown():
+    with cores.working():
         checked = reading.corpus(corpus, words)
     summary = checked.summary()
     if as_json:
@@ -45,6 +60,7 @@ def export(
     *,
     out: Path,
     allow_commands: AllowCommands = False,
+    cores: Cores = ALL_CORES,
 ) -> None:
     """Write what a run has made in another tool's form.
 
@@ -63,7 +79,7 @@ def export(
 
     opened = Run.open(run, allow_commands=allow_commands)
     require_new_folder(out, opened.corpus_path)
-    with progress.shown():
+    with cores.working():
         EXPORTS[form](opened, out)
     log.info("Wrote %s.", out)
 

@@ -8,8 +8,16 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter, validators
 
-from phonetrack import progress
-from recipes.cli.options import DEFAULT_WORDS, EVERYTHING, Changes, Reading, Words, require_new_folder
+from recipes.cli.options import (
+    DEFAULT_WORDS,
+    EVERYTHING,
+    THIS_MACHINE,
+    Changes,
+    Machine,
+    Reading,
+    Words,
+    require_new_folder,
+)
 from tracking.policies import PATIENCE
 
 if TYPE_CHECKING:
@@ -29,6 +37,7 @@ def enrol(
     changes: Changes = (),
     words: Words = DEFAULT_WORDS,
     reading: Reading = EVERYTHING,
+    machine: Machine = THIS_MACHINE,
 ) -> None:
     """Make a system for `talk` from a speaker's recordings.
 
@@ -61,7 +70,7 @@ def enrol(
         reading.listing(corpus),
     )
     sources = ({*listing.words, *(home.commands if home else ()), YES, NO}, words.lexicon, words.extra_words)
-    with progress.shown():
+    with machine.working():
         checked = check_listing(listing, extended_lexicon(base.lexicon, *sources) if base else lexicon_for(*sources))
         system, notes = enrolment.enrol(checked, home, base, assignments(changes))
     system.save(out)

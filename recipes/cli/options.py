@@ -1,10 +1,15 @@
 """Options that several commands share."""
 
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from cyclopts import Parameter
+from cyclopts import Parameter, validators
+
+from phonetrack import progress
+from phonetrack.workers import Device, using
 
 if TYPE_CHECKING:
     from acoustics.corpora.corpus import Corpus
@@ -61,7 +66,36 @@ class Reading:
         return check_listing(listing, lexicon_for(listing.words, words.lexicon, words.extra_words))
 
 
-DEFAULT_WORDS, EVERYTHING = Words(), Reading()
+@Parameter(name="*", group="Where to compute")
+@dataclass(frozen=True, kw_only=True)
+class Cores:
+    jobs: Annotated[int, Parameter(validator=validators.Number(gte=0, lte=1024))] = 0
+    """How many cores to use; 0 uses all. Results do not depend on it."""
+
+    def used(self) -> AbstractContextManager[None]:
+        return using(**vars(self))
+
+    @contextmanager
+    def working(self) -> Iterator[None]:
+        """Use these inside the block, and show its progress."""
+        with self.used(), progress.shown():
+            yield
+
+
+@Parameter(name="*", group="Where to compute")
+@dataclass(frozen=True, kw_only=True)
+class Machine(Cores):
+    device: Device = "auto"
+    """For the recogniser's networks. `auto` is `cuda` if torch finds a GPU."""
+
+    def used(self) -> AbstractContextManager[None]:
+        from phonetrack.tensors import torch_device
+
+        torch_device(self.device)  # a missing GPU is refused before any work
+        return super().used()
+
+
+DEFAULT_WORDS, EVERYTHING, ALL_CORES, THIS_MACHINE = Words(), Reading(), Cores(), Machine()
 
 
 def listed(text: str | None) -> list[str]:

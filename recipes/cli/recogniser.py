@@ -7,8 +7,18 @@ from typing import Annotated
 
 from cyclopts import Parameter, validators
 
-from phonetrack import progress
-from recipes.cli.options import DEFAULT_WORDS, EVERYTHING, Changes, Json, Reading, Words, listed, require_new_folder
+from recipes.cli.options import (
+    DEFAULT_WORDS,
+    EVERYTHING,
+    THIS_MACHINE,
+    Changes,
+    Json,
+    Machine,
+    Reading,
+    Words,
+    listed,
+    require_new_folder,
+)
 
 log = logging.getLogger("phonetrack")
 
@@ -22,6 +32,7 @@ def train(
     changes: Changes = (),
     words: Words = DEFAULT_WORDS,
     reading: Reading = EVERYTHING,
+    machine: Machine = THIS_MACHINE,
 ) -> None:
     """Train a recogniser.
 
@@ -38,7 +49,7 @@ def train(
     from phonetrack.settings import assignments
 
     require_new_folder(out, corpus)
-    with progress.shown():
+    with machine.working():
         model = api.train(reading.corpus(corpus, words), preset=preset, changes=assignments(changes))
     model.save(out)
     log.info("Saved a model of %d words in %s.", len(model.lexicon.words), out)
@@ -53,6 +64,7 @@ def adapt(
     changes: Changes = (),
     words: Words = DEFAULT_WORDS,
     reading: Reading = EVERYTHING,
+    machine: Machine = THIS_MACHINE,
 ) -> None:
     """Retrain a recogniser for each speaker of a corpus, from one take a word upward.
 
@@ -76,7 +88,7 @@ def adapt(
     require_new_folder(out, corpus)
     base, listing = Model.load(model), reading.listing(corpus)
     lexicon = extended_lexicon(base.lexicon, listing.words, words.lexicon, words.extra_words)
-    with progress.shown():
+    with machine.working():
         adapted, reports = api.adapt(base, check_listing(listing, lexicon), changes=assignments(changes))
     adapted.save(out)
     print(*reports, sep="\n")
@@ -93,6 +105,7 @@ def recognize(
     nbest: Annotated[int, Parameter(validator=validators.Number(gte=0))] = 0,
     as_json: Json = False,
     reading: Reading = EVERYTHING,
+    machine: Machine = THIS_MACHINE,
 ) -> int:
     """Recognise audio files, or every recording of a corpus.
 
@@ -122,18 +135,19 @@ def recognize(
         log.info("%s", note)
     entries = [entry for listing in listings for entry in listing.entries]
     faults, right = [fault for listing in listings for fault in listing.faults], []
-    for entry, result in recognize_all(loaded, entries, speaker=speaker, words=listed(words), alone=alone):
-        if isinstance(result, Fault):
-            faults.append(result)
-            continue
-        word, confidence = result.nbest[0]
-        right += [word == entry.word] if entry.word else []
-        if as_json:
-            best = [{"word": w, "confidence": round(c, 8)} for w, c in result.nbest[: nbest or None]]
-            line = {"id": entry.id, "path": str(entry.path), "speaker": entry.speaker or None}
-            print(json.dumps(line | {"rejected": result.rejected, "nbest": best}, ensure_ascii=False))
-        else:
-            print(entry.id, word, f"{confidence:.3f}", *["rejected"] * result.rejected, sep="\t")
+    with machine.used():  # with no bars, which would mix with the results
+        for entry, result in recognize_all(loaded, entries, speaker=speaker, words=listed(words), alone=alone):
+            if isinstance(result, Fault):
+                faults.append(result)
+                continue
+            word, confidence = result.nbest[0]
+            right += [word == entry.word] if entry.word else []
+            if as_json:
+                best = [{"word": w, "confidence": round(c, 8)} for w, c in result.nbest[: nbest or None]]
+                line = {"id": entry.id, "path": str(entry.path), "speaker": entry.speaker or None}
+                print(json.dumps(line | {"rejected": result.rejected, "nbest": best}, ensure_ascii=False))
+            else:
+                print(entry.id, word, f"{confidence:.3f}", *["rejected"] * result.rejected, sep="\t")
     if right:
         errors = right.count(False)
         log.info("Word error: %d of %d (%.2f%%).", errors, len(right), 100 * errors / len(right))
@@ -142,7 +156,15 @@ def recognize(
     return 1 if faults else 0
 
 
-def align(model: Path, corpus: Path, /, *, out: Path, reading: Reading = EVERYTHING) -> None:
+def align(
+    model: Path,
+    corpus: Path,
+    /,
+    *,
+    out: Path,
+    reading: Reading = EVERYTHING,
+    machine: Machine = THIS_MACHINE,
+) -> None:
     """Find when each word and phone was spoken.
 
     Parameters
@@ -161,7 +183,7 @@ def align(model: Path, corpus: Path, /, *, out: Path, reading: Reading = EVERYTH
 
     require_new_folder(out, corpus)
     loaded = Model.load(model)
-    with progress.shown():
+    with machine.working():
         checked = check_listing(reading.listing(corpus), loaded.lexicon)
         write_times(out, api.align(loaded, checked))
     log.info("Wrote the times of %d recordings in %s.", len(checked.cuts), out)
@@ -177,6 +199,7 @@ def commands(
     keep: str | None = None,
     as_json: Json = False,
     reading: Reading = EVERYTHING,
+    machine: Machine = THIS_MACHINE,
 ) -> None:
     """Show which words work as commands for one speaker.
 
@@ -203,7 +226,7 @@ def commands(
     from recipes.report.commands import commands_json, print_commands
 
     loaded = Model.load(model)
-    with progress.shown():
+    with machine.working():
         checked = check_listing(replace(reading, speakers=speaker).listing(corpus), loaded.lexicon)
         assessed = api.commands(loaded, checked, speaker, best=best, keep=listed(keep))
     if as_json:

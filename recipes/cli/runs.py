@@ -1,12 +1,23 @@
 """Commands that make and use a run folder."""
 
+import errno
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
 from phonetrack import progress
-from recipes.cli.options import DEFAULT_WORDS, EVERYTHING, Changes, Reading, Words
+from phonetrack.errors import InputError
+from recipes.cli.options import (
+    DEFAULT_WORDS,
+    EVERYTHING,
+    THIS_MACHINE,
+    Changes,
+    Machine,
+    Reading,
+    Words,
+)
 
 
 def run(
@@ -19,9 +30,11 @@ def run(
     first: Annotated[str | None, Parameter(name="--from")] = None,
     last: Annotated[str, Parameter(name="--to")] = "report",
     force: bool = False,
+    scheduler: Annotated[str | None, Parameter(group="Where to compute")] = None,
     changes: Changes = (),
     words: Words = DEFAULT_WORDS,
     reading: Reading = EVERYTHING,
+    machine: Machine = THIS_MACHINE,
 ) -> int:
     """Run a recipe, from recordings to a report. Stages that are up to date are skipped.
 
@@ -43,7 +56,10 @@ def run(
         The last stage to run.
     force
         Run the chosen stages even if they are up to date.
+    scheduler
+        The address of a Dask scheduler, whose workers see the corpus and the run under the same paths.
     """
+    from phonetrack.cluster import connected
     from recipes.pipeline import run_recipe
     from recipes.recipe import load_recipe
     from recipes.report.results import FORMAT
@@ -51,11 +67,17 @@ def run(
 
     settings = load_recipe(recipe, changes=changes, corpus=corpus, cache=cache, select=reading.selection, **vars(words))
     try:
-        with progress.shown():
+        with machine.working(), connected(scheduler) if scheduler else nullcontext():
             run_recipe(settings, out, first=first, last=last, force=force, allow_commands=reading.allow_commands)
     except KeyboardInterrupt:
-        progress.messages.print("Stopped. The same command goes on from the stage that was running.")
+        progress.messages.print("Stopped. The same command goes on from here.")
         return 130
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        raise InputError(
+            f"Cannot write in {out}: {error.strerror}. Free some space, and the same command goes on from here."
+        ) from None
     if last == "report":
         print_summary(FORMAT.read_json(out / "report/results.json"))
         print(f"\nReport: {out / 'report/index.html'}")

@@ -7,7 +7,15 @@ from typing import Annotated, Literal
 from cyclopts import Parameter, validators
 
 from phonetrack import progress
-from recipes.cli.options import Changes, Json, listed, require_new_file, require_new_folder
+from recipes.cli.options import (
+    ALL_CORES,
+    Changes,
+    Cores,
+    Json,
+    listed,
+    require_new_file,
+    require_new_folder,
+)
 
 log = logging.getLogger("phonetrack")
 
@@ -26,6 +34,7 @@ def train(
     dev: Path | None = None,
     data_root: DataRoot = None,
     changes: Changes = (),
+    cores: Cores = ALL_CORES,
 ) -> None:
     """Train a tracker on real calls, or one for each vocabulary of simulated dialogues.
 
@@ -52,7 +61,7 @@ def train(
     from recipes.tracker_training import train_on_files
 
     require_new_folder(out)
-    with progress.shown():
+    with cores.working():
         count = train_on_files(
             kind,
             dialogues,

@@ -44,7 +44,7 @@ def export_kaldi(run: Run, out: Path) -> None:
 def _write_archives(run: Run, utterances: Sequence[Utterance], names: dict[str, str], draft: Path, out: Path) -> None:
     split = utterances[0].label.split
     alignments: Alignments = {}
-    for path in sorted(run.folder.glob("align/*.h5")) if run.has("align") else []:
+    for path in run.files("align", ".h5") if run.has("align") else []:
         alignments |= read_alignments(path)
     stage = next((name for name in ("adapt", "train") if run.has(name)), None)
     model = Model.load(run.folder / stage / "model") if stage else None

@@ -72,7 +72,7 @@ def _embedded(draw: Callable[..., Figure], *arguments: Any) -> str:
 
 
 def _confusions(cache: Cache, rows: np.ndarray) -> tables.Table:
-    said, heard, words = cache.word[rows], cache.recognised()[rows], cache.lexicon.words
+    said, heard, words = cache.word[rows], cache.recognised(rows), cache.lexicon.words
     pairs = Counter(zip(said[said != heard].tolist(), heard[said != heard].tolist(), strict=True))
     cells = []
     for (word, mistake), count in pairs.most_common(MOST_CONFUSIONS):

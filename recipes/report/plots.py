@@ -20,7 +20,7 @@ def accuracy_by_command(cache: Cache, rows: np.ndarray) -> Figure:
     """Speakers by words, the hardest word first, wrapped into bands."""
     correct, total = np.zeros((2, len(cache.speakers), len(cache.lexicon.words)))
     np.add.at(total, (cache.speaker[rows], cache.word[rows]), 1)
-    np.add.at(correct, (cache.speaker[rows], cache.word[rows]), cache.recognised()[rows] == cache.word[rows])
+    np.add.at(correct, (cache.speaker[rows], cache.word[rows]), cache.recognised(rows) == cache.word[rows])
     tested = np.flatnonzero(total.sum(axis=0))
     order = tested[np.argsort(correct.sum(axis=0)[tested] / total.sum(axis=0)[tested], kind="stable")]
     bands = np.array_split(order, -(-len(order) // COMMANDS_A_BAND))

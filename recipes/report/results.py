@@ -78,7 +78,7 @@ def tested_rows(cache: Cache) -> np.ndarray:
 
 
 def _errors(cache: Cache, rows: np.ndarray) -> dict[str, Any]:
-    right = cache.recognised()[rows] == cache.word[rows]
+    right = cache.recognised(rows) == cache.word[rows]
     _, takes = np.unique(np.c_[cache.word[rows], cache.take[rows]], axis=0, return_inverse=True)
     low, high = accuracy_interval(right, takes.ravel(), cache.speaker[rows])
     return {"errors": int((~right).sum()), "total": len(rows), "error_interval": [1 - high, 1 - low]}

@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Any
 
+from phonetrack.digests import fingerprint
 from phonetrack.errors import InputError
 from phonetrack.progress import tracked
 from recipes.report.results import FORMAT
-from recipes.run_folder import fingerprint
 from recipes.stages.run import Run
 from tracking.calls.files import Calls, read_calls
 from tracking.calls.metrics import nested, score_calls

@@ -7,7 +7,7 @@ import numpy as np
 
 from acoustics.corpora.groups import chosen_speakers
 from phonetrack.progress import tracked
-from recipes.run_folder import kept_folder
+from recipes.stage_folder import kept_parts
 from recipes.stages.run import Run
 from tracking.dialogue_files import read_sets, write_set
 from tracking.experiment import run_experiment
@@ -49,5 +49,5 @@ def track(run: Run, out: Path) -> None:
     results = {}
     if run.summary("simulate")["vocabularies"]:
         sets = read_sets(run.folder / "simulate")
-        results = run_experiment(sets, run.recipe.track, run.recipe.seed, out, finished=kept_folder(out))
+        results = run_experiment(sets, run.recipe.track, run.recipe.seed, out, kept_parts(out))
     run.write_summary(out, **results)

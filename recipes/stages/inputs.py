@@ -11,8 +11,9 @@ from acoustics.corpora.listing import TEST, TRAIN
 from acoustics.corpora.manifest import write_cuts
 from acoustics.frontend.extract import PerturbSettings, extract_features
 from acoustics.lexicon import LETTERS, lexicon_for
+from phonetrack.digests import digests
 from phonetrack.errors import InputError
-from recipes.run_folder import digests
+from recipes.stage_folder import kept_parts, move_shards
 from recipes.stages.run import Run
 
 
@@ -62,8 +63,8 @@ def perturb(run: Run, out: Path) -> None:
 
 def features(run: Run, out: Path) -> None:
     settings = run.recipe.features.resolved(run.cuts)
-    extract_features(run.cuts, out / "features.h5", settings, PerturbSettings(**run.summary("perturb")))
     run.write_summary(out, **settings.model_dump())
+    move_shards(extract_features(run.cuts, kept_parts(out), settings, PerturbSettings(**run.summary("perturb"))), out)
 
 
 def cache(run: Run, out: Path) -> None:

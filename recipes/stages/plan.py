@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from phonetrack.digests import digests
 from recipes.recipe import Recipe
-from recipes.run_folder import digests
-from recipes.stages import acoustic, calls, closed_loop, dialogue, inputs, summary
+from recipes.stages import acoustic, calls, closed_loop, dialogue, disk, inputs, summary
 from recipes.stages.run import Run
 
 
@@ -19,7 +19,8 @@ class Stage:
     needs: tuple[str, ...] = ()  # earlier stages
     settings: tuple[str, ...] = ()  # fields of the recipe
     outside: Callable[[Run], Any] = lambda run: None  # the state of files outside the run
-    revision: int = 1  # raise it when a change to the code changes the output
+    revision: int = 1  # raise it when a change to the code makes earlier outputs wrong
+    disk: Callable[[Run], float] = lambda run: 0  # the bytes that it needs, if they are worth counting
 
     @property
     def name(self) -> str:
@@ -27,7 +28,13 @@ class Stage:
 
 
 _DIALOGUES = (
-    Stage(dialogue.simulate, ("cache",), ("simulate", "seed"), lambda run: digests(run.recipe.simulate.ontology)),
+    Stage(
+        dialogue.simulate,
+        ("cache",),
+        ("simulate", "seed"),
+        lambda run: digests(run.recipe.simulate.ontology),
+        disk=disk.dialogues,
+    ),
     Stage(
         dialogue.track, ("cache", "simulate"), ("track", "seed"), lambda run: digests(run.recipe.track.phone_encoder)
     ),
@@ -35,17 +42,18 @@ _DIALOGUES = (
 STAGES = (
     Stage(inputs.prepare, settings=("corpus", "select", "lexicon", "targets"), outside=inputs.corpus_state),
     Stage(inputs.perturb, settings=("perturb",)),
-    Stage(inputs.features, ("prepare", "perturb"), ("features",), inputs.encoder_state),
+    Stage(inputs.features, ("prepare", "perturb"), ("features",), inputs.encoder_state, disk=disk.features),
     Stage(
         acoustic.align,
         ("prepare", "features"),
         ("align",),
         lambda run: digests(run.recipe.align.alignments, run.recipe.align.table),
+        disk=disk.alignments,
     ),
-    Stage(acoustic.train, ("prepare", "features", "align"), ("network", "train", "seed")),
-    Stage(acoustic.adapt, ("prepare", "features", "train"), ("adapt",)),
-    Stage(acoustic.decode, ("prepare", "features", "adapt")),
-    Stage(acoustic.cache, ("prepare", "features", "decode")),
+    Stage(acoustic.train, ("prepare", "features", "align"), ("network", "train", "seed"), disk=disk.training),
+    Stage(acoustic.adapt, ("prepare", "features", "train"), ("adapt",), disk=disk.adaptation),
+    Stage(acoustic.decode, ("prepare", "features", "adapt"), disk=disk.hearings),
+    Stage(acoustic.cache, ("prepare", "features", "decode"), disk=disk.hearings),
     *_DIALOGUES,
     Stage(
         summary.report, ("prepare", "train", "adapt", "cache", "simulate", "track"), ("corpus", "preset", "published")

@@ -17,6 +17,7 @@ from phonetrack.errors import InputError
 from phonetrack.storage import Format
 from recipes.recipe import DEMO, Recipe, load_recipe
 from recipes.run_folder import RUN
+from recipes.stage_folder import StageFolder
 
 
 @dataclass
@@ -35,6 +36,14 @@ class Run:
     def has(self, stage: str) -> bool:
         """Whether a stage is finished, and was made from what the stages before it hold now."""
         return stage in RUN.read_json(self.folder / "run.json")["stages"]
+
+    def files(self, stage: str, suffix: str) -> list[Path]:
+        return StageFolder(self.folder, stage).files(suffix)
+
+    def release_corpus(self) -> None:
+        """Its listing and cuts take memory that later stages can use better."""
+        for name in ("listing", "cuts"):
+            vars(self).pop(name, None)
 
     @staticmethod
     def write_summary(folder: Path, **content: Any) -> None:
@@ -69,7 +78,7 @@ class Run:
 
     @cached_property
     def utterances(self) -> list[Utterance]:
-        return read_features(self.folder / "features/features.h5")
+        return read_features(self.files("features", ".h5"))
 
     @property
     def training(self) -> list[Utterance]:

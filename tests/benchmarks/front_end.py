@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from phonetrack.parts import Parts
 from phonetrack.workers import cores
 
 REPEATS = 3
@@ -39,7 +40,7 @@ def our_work(table, lexicon, out):
 
     cuts = read_corpus(table, lexicon).cuts
     began = time.perf_counter()
-    extract_features(cuts, out / "features.h5", FeatureSettings().resolved(cuts), PerturbSettings())
+    extract_features(cuts, Parts(out), FeatureSettings().resolved(cuts), PerturbSettings())
     return time.perf_counter() - began
 
 

@@ -6,7 +6,7 @@ from phonetrack.storage import Format, new_folder
 
 def test_other_formats_and_versions_are_refused_by_name(tmp_path):
     Format("model", 2).write_json(tmp_path / "a.json", {})
-    Format("cache", 2).create_hdf5(tmp_path / "a.h5").close()
+    Format("cache", 2).write_hdf5(tmp_path / "a.h5", {})
     with pytest.raises(InputError, match="model format version 2"):
         Format("model", 1).read_json(tmp_path / "a.json")
     with pytest.raises(InputError, match="cache format version 2"):

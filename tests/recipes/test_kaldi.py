@@ -166,7 +166,7 @@ def test_a_kaldi_recognisers_output_reaches_a_trained_tracker(cli, toy, exported
     assert ("nats below the list's last word" in notes) == (kind == "nbest")
     cache = Cache.read(tmp_path / "cache/posteriors.h5")
     assert set(cache.id) == read_table(exported / "data/test/text").keys()
-    assert (cache.recognised() == cache.word).mean() > 0.9
+    assert (cache.scores.argmax(axis=1) == cache.word).mean() > 0.9
     np.testing.assert_allclose(cache.values.sum(axis=1), 1, atol=1e-4)
     run = ["run", toy / "recipe.toml", "--cache", tmp_path / "cache/posteriors.h5", "--out", tmp_path / "run"]
     assert cli(*run)[0] == 0

@@ -10,13 +10,13 @@ import soundfile
 
 from acoustics.audio import read_audio
 from acoustics.cache import Cache
-from acoustics.frontend.store import read_features
 from acoustics.recognition.figures import accuracy_interval
 from acoustics.recognition.folds import assign_folds
 from acoustics.recognition.model import Model
 from recipes.pipeline import run_recipe
 from recipes.recipe import load_recipe
 from recipes.report.results import FORMAT
+from recipes.stages.run import Run
 from tests.toy import RATE, TARGETS, random_cache, say
 from tracking.dialogue_files import read_sets
 from tracking.scoring import accuracy, outcomes
@@ -42,7 +42,7 @@ def assert_same_weights(first, second):
 
 
 def test_a_fold_is_unseen_by_its_base_network_its_alignments_and_adaptation(toy, toy_run, tmp_path):
-    training = [each for each in read_features(toy_run / "features/features.h5") if each.label.split == "train"]
+    training = [each for each in Run.open(toy_run).utterances if each.label.split == "train"]
     folds = assign_folds(training)
     held = {u.label.recording for u in training if u.label.speaker in TARGETS and folds[u.take] == 0}
     other = rerun_with_other_audio(toy, tmp_path, held, "adapt")
@@ -57,7 +57,7 @@ def test_a_fold_is_unseen_by_its_base_network_its_alignments_and_adaptation(toy,
 
 def test_cached_training_takes_are_scored_by_the_network_that_never_saw_them(toy, toy_run):
     cache, model = Cache.read(toy_run / "cache/posteriors.h5"), Model.load(toy_run / "adapt/model")
-    digests = {each.label.id: each.label.digest for each in read_features(toy_run / "features/features.h5")}
+    digests = {each.label.id: each.label.digest for each in Run.open(toy_run).utterances}
     for row in np.flatnonzero((cache.split == "train") & (cache.rate == 1)):
         own = model.ensemble(cache.speakers[cache.speaker[row]])
         (member,) = [each for each in own.folds if digests[cache.id[row]] not in each.seen]

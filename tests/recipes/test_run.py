@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from acoustics.corpora.corpus import read_corpus
+from phonetrack.errors import InputError
 from recipes.demo import FOLDER, unpack_demo
 from recipes.pipeline import run_recipe
 from recipes.recipe import load_recipe
@@ -46,6 +47,16 @@ def test_a_damaged_output_is_made_again_and_the_users_file_stays(again, tmp_path
         file.write(b"damage")
     assert again() == ["cache", "report"]
     assert (tmp_path / "run/report/notes.txt").read_text() == "mine"
+
+
+def test_damaged_records_are_made_again_but_a_later_releases_are_refused(again, tmp_path):
+    (tmp_path / "run/run.json").write_text('{"form')
+    (tmp_path / "run/decode/stage.json").write_text("")
+    assert again() == ["decode"]
+    record = tmp_path / "run/cache/stage.json"
+    record.write_text(record.read_text().replace('"version": 1', '"version": 7'))
+    with pytest.raises(InputError, match=r"stage\.json has stage format version 7"):
+        again()
 
 
 def test_a_file_replaced_under_the_same_name_size_and_time_is_noticed(toy, tmp_path):
@@ -93,6 +104,7 @@ def test_with_too_few_words_the_acoustic_stages_finish_and_the_report_says_why(a
         (["--set", "targets=bobb"], "Did you mean 'bob'?"),
         (["--corpus", "absent.csv"], "no file or folder"),
         (["--lexicon", "absent.txt"], "Cannot read"),
+        (["--scheduler", "pigeon://127.0.0.1"], "No Dask scheduler"),
     ],
 )
 def test_mistakes_get_a_short_message(cli, toy, tmp_path, arguments, message):

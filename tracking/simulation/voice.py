@@ -53,10 +53,11 @@ class Voice:
         self._split, self._oracle, self._recogniser = split, oracle, Replay(cache, domain)
         index, who = cache.lexicon.index, cache.speakers.index(speaker)
         self._takes = {word: cache.takes(who, index[word], split) for word in domain.words}
-        right = cache.recognised([index[word] for word in domain.words]) == cache.word
+        columns = [index[word] for word in domain.words]
 
         def evidence(take: Take) -> Evidence:
-            return Evidence(right[take].mean(), self._recogniser.example(take[np.abs(cache.rate[take] - 1).argmin()]))
+            right = cache.recognised(take, columns) == cache.word[take]
+            return Evidence(right.mean(), self._recogniser.example(take[np.abs(cache.rate[take] - 1).argmin()]))
 
         source = split if oracle else "train"
         self._evidence = {word: list(map(evidence, cache.takes(who, index[word], source))) for word in domain.words}

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from phonetrack.errors import InputError
 from phonetrack.storage import Format, new_folder
-from phonetrack.tensors import load_modules, save_modules, seeded, use_own_cores
+from phonetrack.tensors import load_modules, one_core, save_modules, seeded
 from tracking.beliefs import Belief
 from tracking.dialogue import Context, Dialogue, Turn
 from tracking.ontology import Ontology
@@ -98,12 +98,12 @@ class LstmTracker(Tracker):
         return [beliefs[i] for i in range(len(dialogues))]
 
     @torch.no_grad()
+    @one_core()
     def _beliefs(self, dialogues: Sequence[Dialogue], memories: Tensor | None = None) -> list[list[Belief]]:
         """`memories` (members, 2, dialogues, values, units) are moved on in place."""
         require_suitable(self.members[0].names, dialogues[0].context)
         extracted = Extracted(self.members[0].features, dialogues)
         batch, total = extracted.whole(np.arange(len(dialogues))), torch.zeros((), dtype=torch.float64)
-        use_own_cores()
         for index, member in enumerate(self.members):
             own = None if memories is None else memories[index].view(2, 1, -1, PADDED)
             log_beliefs, memory = member(batch, None if own is None else (own[0], own[1]))

@@ -12,7 +12,7 @@ from torch import Tensor
 from phonetrack.errors import InputError
 from phonetrack.progress import tracked
 from phonetrack.settings import Settings
-from phonetrack.tensors import seeded, use_own_cores
+from phonetrack.tensors import one_core, seeded
 from phonetrack.workers import stop_if_cancelled
 from tracking.dialogue import Dialogue
 from tracking.phone_encoder import PhoneEncoder
@@ -41,6 +41,7 @@ class LstmSettings(Settings):
     other_values: int = Field(default=3, ge=1)  # of each slot that a training step samples, beside the right ones
 
 
+@one_core()
 def train_filters(
     features: str,
     dialogues: Sequence[Dialogue],
@@ -86,7 +87,6 @@ def train_filters(
         )
     best: dict[int, tuple[float, ValueFilters]] = {}
     losses = []
-    use_own_cores()
     for epoch in tracked(range(settings.epochs), features, settings.epochs):
         optimiser.param_groups[0]["lr"] = settings.learning_rate * (1 - epoch / settings.epochs)
         steps = groups(training, settings.batch)

@@ -9,6 +9,7 @@ from acoustics.frontend.extract import FeatureSettings, PerturbSettings, extract
 from acoustics.frontend.filterbank import filterbank, mfcc
 from acoustics.frontend.store import read_features
 from acoustics.frontend.tempo import scale_cut
+from phonetrack.parts import Parts
 
 
 def assert_matches_torchaudio(samples, rate, bins):
@@ -40,8 +41,8 @@ def test_audio_shorter_than_a_window_has_no_frames():
 
 def test_stored_features_are_those_of_lhotses_lazy_cuts(toy, tmp_path):
     cuts = read_corpus(toy / "table.csv", toy / "lexicon.txt").cuts
-    extract_features(cuts, tmp_path / "f.h5", FeatureSettings().resolved(cuts), PerturbSettings())
-    stored = {each.label.id: each for each in read_features(tmp_path / "f.h5")}
+    files = extract_features(cuts, Parts(tmp_path), FeatureSettings().resolved(cuts), PerturbSettings())
+    stored = {each.label.id: each for each in read_features(files)}
     assert len(stored) == 5 * len(cuts)
     for cut in list(cuts)[::17]:
         for rate in (0.8, 0.9, 1, 1.1, 1.2):

@@ -1,0 +1,71 @@
+"""All that training carries from one epoch to the next. Going on from it gives what no interruption would have."""
+
+import copy
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import safetensors.torch
+import torch
+from torch import Tensor, nn
+
+from acoustics.hmm.alignments import Alignments, read_alignments, write_alignments
+from acoustics.network.epochs import Sampler
+from phonetrack.muon import Muon
+from phonetrack.storage import Format
+
+FORMAT = Format("checkpoint", 1)
+# The held-out loss is noisy, so an epoch is only worse than the best if it is this many times as high.
+TOLERANCE = 1.1
+
+
+class Epoch(NamedTuple):
+    training_loss: float
+    held_out_loss: float | None
+
+
+class Checkpoint:
+    def __init__(
+        self, network: nn.Module, muon: Muon, adam: torch.optim.Optimizer, sampler: Sampler, rng: np.random.Generator
+    ) -> None:
+        self._network, self._muon, self._adam, self._sampler, self._rng = network, muon, adam, sampler, rng
+        self.history: list[Epoch] = []
+        self.best_epochs, self.best_weights = 0, network.state_dict()
+        self.realigned: Alignments = {}
+
+    def note(self, epoch: Epoch) -> None:
+        self.history.append(epoch)
+        losses = [each.held_out_loss for each in self.history if each.held_out_loss is not None]
+        if not losses or losses[-1] <= TOLERANCE * min(losses):
+            self.best_epochs, self.best_weights = len(self.history), copy.deepcopy(self._network.state_dict())
+
+    def save(self, folder: Path) -> None:
+        groups = {
+            "network": self._network.state_dict(),
+            "best": self.best_weights,
+            "muon": dict(enumerate(self._muon.momenta)),
+            **self._adam.state_dict()["state"],  # under the number of each parameter
+        }
+        tensors = {f"{group}/{name}": tensor for group, own in groups.items() for name, tensor in own.items()}
+        (folder / "tensors.safetensors").write_bytes(safetensors.torch.save(tensors))
+        write_alignments(folder / "alignments.h5", self.realigned)
+        progress = {"history": self.history, "best_epochs": self.best_epochs}
+        FORMAT.write_json(
+            folder / "state.json", progress | {"sampler": self._sampler.state, "rng": self._rng.bit_generator.state}
+        )
+
+    def load(self, folder: Path) -> None:
+        state = FORMAT.read_json(folder / "state.json")
+        self.history, self.best_epochs = [Epoch(*each) for each in state["history"]], state["best_epochs"]
+        self._sampler.restore(state["sampler"])
+        self._rng.bit_generator.state = state["rng"]
+        self.realigned = read_alignments(folder / "alignments.h5")
+        groups: dict[str, dict[str, Tensor]] = {}
+        for key, tensor in safetensors.torch.load((folder / "tensors.safetensors").read_bytes()).items():
+            group, name = key.split("/")
+            groups.setdefault(group, {})[name] = tensor.clone()
+        self._network.load_state_dict(groups.pop("network"))
+        self.best_weights = groups.pop("best")
+        for number, momentum in groups.pop("muon").items():
+            self._muon.momenta[int(number)].copy_(momentum)
+        self._adam.load_state_dict(self._adam.state_dict() | {"state": {int(n): own for n, own in groups.items()}})

@@ -1,0 +1,96 @@
+"""A stage's folder, and the rule by which its output is known to be current."""
+
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from phonetrack.digests import file_digest, files_below, fingerprint
+from phonetrack.parts import Parts
+from phonetrack.storage import Format
+from phonetrack.workers import in_parallel
+
+STAGE = Format("stage", 1)
+RECORD = "stage.json"
+DRAFTS, KEPT = ".partial", "kept"
+
+
+def kept_parts(out: Path) -> Parts:
+    """Those of the stage that writes into `out`. It finds them again if it starts over with the same inputs."""
+    return Parts(out.parent) / KEPT
+
+
+def move_shards(paths: Sequence[Path], out: Path) -> None:
+    """Make finished parts the stage's output, under names that keep their order."""
+    for number, path in enumerate(paths):
+        path.rename(out / path.with_stem(f"{path.stem}-{number:05}").name)
+
+
+class StageFolder:
+    """A stage's files count only with the record beside them, which lists them all with their digests."""
+
+    def __init__(self, run: Path, name: str) -> None:
+        self.path, self._drafts = run / name, run / DRAFTS / name
+
+    def files(self, suffix: str = "") -> list[Path]:
+        """Its own, in order, and none that a user put beside them."""
+        return [self.path / name for name in self._record().get("files", {}) if name.endswith(suffix)]
+
+    def current(self, inputs: str) -> str | None:
+        """A digest of the files, if they were made from the fingerprint `inputs` and are still intact."""
+        record = self._record()
+        if record.get("inputs") != inputs:
+            return None
+        for name, (size, modified, digest) in record["files"].items():
+            path = self.path / name
+            if not path.is_file() or (status := path.stat()).st_size != size:
+                return None
+            if status.st_mtime_ns != modified and file_digest(path) != digest:
+                return None
+        return fingerprint({name: digest for name, (*_, digest) in record["files"].items()})
+
+    def bytes_stored(self) -> int:
+        return sum(path.stat().st_size for path in self.files() if path.is_file())
+
+    def bytes_kept(self) -> int:
+        return sum(path.stat().st_size for path in files_below(self._drafts).values())
+
+    def clear_drafts(self, inputs: str | None = None) -> None:
+        """Remove what earlier attempts left, but for the parts that were finished from the same `inputs`."""
+        own = self._drafts / inputs[:16] if inputs else None
+        stale = [each for each in self._drafts.glob("*") if each != own]
+        for each in [*stale, *self._drafts.glob("*/out"), *self._drafts.rglob(".*.partial")]:
+            shutil.rmtree(each, ignore_errors=True)
+        with suppress(OSError):  # unless parts are waiting
+            self._drafts.rmdir()
+            self._drafts.parent.rmdir()
+
+    @contextmanager
+    def writing(self, inputs: str) -> Iterator[Path]:
+        """Yield an empty folder, whose files replace the stage's if the block succeeds. Users' own files stay."""
+        self.clear_drafts(inputs)
+        draft = self._drafts / inputs[:16] / "out"
+        draft.mkdir(parents=True)
+        try:
+            yield draft
+            self._adopt(draft, inputs)
+        except BaseException:
+            self.clear_drafts(inputs)
+            raise
+        self.clear_drafts()
+
+    def _adopt(self, draft: Path, inputs: str) -> None:
+        """Nothing old goes until all is written, and at every moment the record lists whatever is ours."""
+        new, present = files_below(draft), files_below(self.path)
+        digests = dict(zip(new, in_parallel(file_digest, list(new.values())), strict=True))
+        files = {name: (path.stat().st_size, path.stat().st_mtime_ns, digests[name]) for name, path in new.items()}
+        STAGE.write_json(draft / RECORD, {"inputs": inputs, "files": files}, indent=None)
+        for name in self._record().get("files", {}).keys() & present.keys():
+            present[name].unlink()
+        for name in (RECORD, *new):
+            (self.path / name).parent.mkdir(parents=True, exist_ok=True)
+            (draft / name).replace(self.path / name)
+
+    def _record(self) -> dict[str, Any]:
+        return STAGE.read_if_intact(self.path / RECORD)
