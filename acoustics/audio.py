@@ -47,7 +47,8 @@ def read_channels(path: Path, start: float = 0, end: float | None = None, comman
                 raise AudioError(path, f"longer than the limit of {LONGEST_SECONDS} s for one word")
             if first:
                 file.seek(first)
-            samples = file.read(max(count, 0), dtype="float32", always_2d=True)
+            # libsndfile converts to floats in small pieces, which takes several times as long as numpy does.
+            samples = file.read(max(count, 0), "int16" if file.subtype == "PCM_16" else "float32", always_2d=True)
     except soundfile.LibsndfileError as error:
         if not path.is_file():
             raise AudioError(path, "no such file") from None
@@ -57,6 +58,8 @@ def read_channels(path: Path, start: float = 0, end: float | None = None, comman
         raise AudioError(path, "a header with no audio")
     if len(samples) < count - rate // 10:  # MP3 lengths are estimates
         raise AudioError(path, "truncated: the file holds less audio than its header says")
+    if samples.dtype == np.int16:
+        return samples * np.float32(1 / 32768), rate
     if not np.isfinite(samples).all():
         raise AudioError(path, "non-finite samples (NaN or infinity)")
     return samples, rate

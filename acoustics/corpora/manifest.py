@@ -7,6 +7,7 @@ from pathlib import Path
 from lhotse import CutSet, MonoCut
 
 from phonetrack.errors import InputError
+from phonetrack.workers import batched
 
 
 def write_cuts(path: Path, cuts: CutSet) -> None:
@@ -17,7 +18,8 @@ def write_cuts(path: Path, cuts: CutSet) -> None:
         return known | {"type": "MonoCut"} if isinstance(item, MonoCut) else known
 
     with gzip.GzipFile(path, "wb", compresslevel=1, mtime=0) as file:
-        file.write("".join(json.dumps(cut, default=fields) + "\n" for cut in cuts).encode())
+        for some in batched(list(cuts), 4096):
+            file.write("".join(json.dumps(cut, default=fields) + "\n" for cut in some).encode())
 
 
 def read_cuts(path: Path, *, allow_commands: bool = False) -> CutSet:

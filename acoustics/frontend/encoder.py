@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from acoustics.audio import resampled
-from acoustics.frontend.filterbank import FRAME_SECONDS
+from acoustics.frontend.frames import FRAME_SECONDS
 from phonetrack.errors import InputError
 from phonetrack.tensors import move_to_device, one_core
 

@@ -1,7 +1,6 @@
 """Log mel filterbanks and MFCCs, as Kaldi computes them.
 
-The convention is Kaldi's default without dither: 25 ms Povey windows every 10 ms, only those that fit
-inside the audio, on samples scaled to the 16-bit range.
+The convention is Kaldi's default without dither: Povey windows, on samples scaled to the 16-bit range.
 """
 
 from collections.abc import Sequence
@@ -13,20 +12,14 @@ import torch
 from lhotse.features.kaldi.layers import get_mel_banks
 from numba import njit
 
+from acoustics.frontend.frames import FRAME_SECONDS, WINDOW_SECONDS, frame_count
 from phonetrack.tensors import one_core
 
-FRAME_SECONDS = 0.01
-WINDOW_SECONDS = 0.025
 PREEMPHASIS = np.float32(0.97)
 LOWEST_HZ = 20
 LIFTER = 22
 FLOOR = np.finfo(np.float32).eps
 FRAMES_AT_ONCE = 512
-
-
-def frame_count(length: int, sample_rate: int) -> int:
-    window, shift = int(WINDOW_SECONDS * sample_rate), int(FRAME_SECONDS * sample_rate)
-    return max(0, 1 + (length - window) // shift)
 
 
 @one_core()

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from acoustics.frontend.filterbank import FRAME_SECONDS
+from acoustics.frontend.frames import FRAME_SECONDS
 from acoustics.frontend.store import Utterance
 from acoustics.frontend.tempo import stretched
 from acoustics.hmm.alignments import Alignments

@@ -12,7 +12,7 @@ from lhotse import MonoCut
 from scipy.spatial.distance import cdist
 
 from acoustics.frontend.extract import AS_SPOKEN, cut_features
-from acoustics.frontend.filterbank import FRAME_SECONDS
+from acoustics.frontend.frames import FRAME_SECONDS
 from acoustics.frontend.speech import speech_region
 from acoustics.hmm.alignments import phone_bounds
 from acoustics.lexicon import STATES_PER_PHONE

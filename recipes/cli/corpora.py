@@ -38,19 +38,20 @@ def check(
     corpus
         A UASpeech or TORGO root, a Kaldi data directory, a lhotse manifest, a table, or `speaker/word/` folders.
     """
+    from acoustics.corpora.checks import examine
     from acoustics.corpora.listing import describe_faults
+    from acoustics.lexicon import lexicon_for
     from recipes.report.tables import corpus_note
 
     with cores.working():
-        checked = reading.corpus(corpus, words)
-    summary = checked.summary()
+        listing = reading.listing(corpus)
+        found = examine(listing, lexicon_for(listing.words, words.lexicon, words.extra_words))
+    summary = found.summary()
     if as_json:
-        print(json.dumps({"usable": len(checked.cuts), **summary}, ensure_ascii=False))
+        print(json.dumps({"usable": len(found.usable), **summary}, ensure_ascii=False))
     else:
-        print(
-            *checked.notes, describe_faults(checked.faults) or "No faults.", f"Usable: {corpus_note(summary)}", sep="\n"
-        )
-    return int(bool(checked.faults) or not len(checked.cuts))
+        print(*found.notes, describe_faults(found.faults) or "No faults.", f"Usable: {corpus_note(summary)}", sep="\n")
+    return int(bool(found.faults) or not found.usable)
 
 
 def export(

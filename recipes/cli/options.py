@@ -12,7 +12,6 @@ from phonetrack import progress
 from phonetrack.workers import Device, using
 
 if TYPE_CHECKING:
-    from acoustics.corpora.corpus import Corpus
     from acoustics.corpora.listing import Listing
 
 Changes = Annotated[
@@ -57,13 +56,6 @@ class Reading:
         from acoustics.corpora.importers import Selection, list_corpus
 
         return list_corpus(path, Selection().updated(self.selection), allow_commands=self.allow_commands)
-
-    def corpus(self, path: Path, words: Words) -> "Corpus":
-        from acoustics.corpora.corpus import check_listing
-        from acoustics.lexicon import lexicon_for
-
-        listing = self.listing(path)
-        return check_listing(listing, lexicon_for(listing.words, words.lexicon, words.extra_words))
 
 
 @Parameter(name="*", group="Where to compute")

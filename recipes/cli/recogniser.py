@@ -45,12 +45,16 @@ def train(
     preset
         `fast`, `default`, `paper` or `pretrained`.
     """
+    from acoustics.corpora.corpus import check_listing
+    from acoustics.lexicon import lexicon_for
     from acoustics.recognition import api
     from phonetrack.settings import assignments
 
     require_new_folder(out, corpus)
+    listing = reading.listing(corpus)
     with machine.working():
-        model = api.train(reading.corpus(corpus, words), preset=preset, changes=assignments(changes))
+        checked = check_listing(listing, lexicon_for(listing.words, words.lexicon, words.extra_words))
+        model = api.train(checked, preset=preset, changes=assignments(changes))
     model.save(out)
     log.info("Saved a model of %d words in %s.", len(model.lexicon.words), out)
 

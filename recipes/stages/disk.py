@@ -2,7 +2,7 @@
 
 from acoustics.cache import FRAMES_A_STEP
 from acoustics.frontend.extract import feature_bytes
-from acoustics.frontend.filterbank import FRAME_SECONDS
+from acoustics.frontend.frames import FRAME_SECONDS
 from acoustics.network.layers import StateNetwork
 from acoustics.recognition.folds import FOLDS
 from recipes.stages.run import Run

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from acoustics.cache import Cache
-from acoustics.corpora.corpus import check_listing
+from acoustics.corpora.checks import examine
+from acoustics.corpora.corpus import Corpus
 from acoustics.corpora.groups import chosen_speakers
 from acoustics.corpora.listing import TEST, TRAIN
 from acoustics.corpora.manifest import write_cuts
@@ -39,7 +40,8 @@ def encoder_state(run: Run) -> list[str]:
 
 def prepare(run: Run, out: Path) -> None:
     lexicon = lexicon_for(run.listing.words, run.recipe.lexicon, run.recipe.extra_words)
-    corpus = check_listing(run.listing, lexicon, split=True).require_usable()
+    findings = examine(run.listing, lexicon, split=True)
+    corpus = Corpus.of(findings, lexicon).require_usable()
     labels = [cut.supervisions[0] for cut in corpus.cuts]
     tested = {label.speaker: label.group for label in labels if label.split == TEST}
     if not tested or not any(label.split == TRAIN for label in labels):
@@ -47,7 +49,7 @@ def prepare(run: Run, out: Path) -> None:
     write_cuts(out / "cuts.jsonl.gz", corpus.cuts)
     run.write_summary(
         out,
-        corpus=corpus.summary(),
+        corpus=findings.summary(),
         targets=chosen_speakers(run.recipe.targets, tested),
         heard=sorted({label.text for label in labels if label.split == TRAIN}),
         groups=tested,

@@ -122,9 +122,11 @@ def test_a_run_keeps_out_of_other_folders(cli, toy, tmp_path):
         assert "Another run" in cli("run", toy / "recipe.toml", "--out", tmp_path / "busy")[2]
 
 
-def test_help_does_not_import_torch():
-    code = "import sys; from recipes.cli import main; main(['run', '--help']); assert 'torch' not in sys.modules"
-    assert b"--from" in subprocess.run([sys.executable, "-c", code], check=True, capture_output=True).stdout
+def test_help_and_check_do_not_import_torch(toy):
+    code = "import sys; from recipes.cli import main; main(sys.argv[1:]); assert 'torch' not in sys.modules"
+    check = ["check", toy / "table.csv", "--lexicon", toy / "lexicon.txt"]
+    for arguments, text in ((["run", "--help"], b"--from"), (check, b"No faults")):
+        assert text in subprocess.run([sys.executable, "-c", code, *arguments], check=True, capture_output=True).stdout
 
 
 def test_the_demo_corpus_is_a_small_sound_uaspeech_tree(tmp_path):
