@@ -20,7 +20,7 @@ from phonetrack.errors import InputError
 
 LETTERS = "letters"  # in place of a lexicon's file: each letter is a phone
 STATES_PER_PHONE = 3
-MOST_WORDS = 5000
+MOST_WORDS, MOST_PHONES, MOST_PRONOUNCED = 5000, 1000, 200_000
 MOST_VARIANTS = 16
 
 
@@ -90,11 +90,17 @@ def lexicon_for(words: Iterable[str], source: str | Path | None = None, extra: s
     found = {word: variants for word in words if (variants := _pronounce(word, dictionary))}
     respelt = {word.replace(" ", "_") for word in found} - found.keys()
     entries = {word: variants for word, variants in listed.items() if word not in respelt} | found
-    if len(entries) > MOST_WORDS:
-        raise InputError(
-            f"{source or 'The corpus'} has {len(entries)} words, and the limit is {MOST_WORDS}. "
-            "Keep only the words that should be recognised."
-        )
+    pronounced = [phone for variants in entries.values() for variant in variants for phone in variant]
+    for what, count, most in (
+        ("words", len(entries), MOST_WORDS),
+        ("different phones", len(set(pronounced)), MOST_PHONES),
+        ("phones in all of its pronunciations", len(pronounced), MOST_PRONOUNCED),
+    ):
+        if count > most:
+            raise InputError(
+                f"{source or 'The corpus'} has {count} {what}, and the limit is {most}. "
+                "Keep only the words that should be recognised."
+            )
     return Lexicon.of(entries, () if source else cmu_phones())
 
 

@@ -74,7 +74,7 @@ class FeatureSettings(Settings):
         if self.imported:
             raise InputError("This model was trained on Kaldi's features, and needs a data directory with feats.scp.")
         exact = filterbanks(recordings, self.sample_rate, bins=self.bins)
-        log_mels = [torch.from_numpy(each).half().numpy() for each in exact]  # numpy rounds one number at a time
+        log_mels = list(map(_rounded, exact))
         return list(map(self._with_encoding, log_mels, recordings)) if self.encoder else log_mels
 
     def _with_encoding(self, log_mel: np.ndarray, samples: np.ndarray) -> np.ndarray:
@@ -99,6 +99,13 @@ class FeatureSettings(Settings):
             trained = f"Kaldi features {self.imported} wide" if self.imported else "audio"
             raise InputError(f"These features are {matrix.shape[1]} wide, and the model was trained on {trained}.")
         return stretched(matrix - matrix.mean(axis=0), scaled_length(len(matrix), rate)).astype(np.float16)
+
+
+def _rounded(values: np.ndarray) -> np.ndarray:
+    """torch rounds many times as fast as numpy, but small tensors that are kept fragment the heap by gigabytes."""
+    out = np.empty(values.shape, np.float16)
+    torch.from_numpy(out).copy_(torch.from_numpy(values))
+    return out
 
 
 def cut_samples(cut: MonoCut) -> np.ndarray:

@@ -149,7 +149,9 @@ def _from_nbest(path: Path, output: KaldiOutput, lexicon: Lexicon) -> Iterator[t
             continue
         if word not in index:
             remedy = (
-                "Give --words words.txt." if word.isdigit() else "Give the recogniser's lexicon and a one-word grammar."
+                "Give --symbols words.txt."
+                if word.isdigit()
+                else "Give the recogniser's lexicon and a one-word grammar."
             )
             raise InputError(f"{place}: {unknown_name('word', word, index)} {remedy}")
         score = 0.0

@@ -23,7 +23,7 @@ from acoustics.recognition.base import align_folds, train_base
 from acoustics.recognition.commands import Commands, assess_commands
 from acoustics.recognition.held_out import cache_rows, hear_held_out
 from acoustics.recognition.model import Model, Recognition
-from acoustics.recognition.self_training import FEWEST_RECORDINGS, hear_together
+from acoustics.recognition.self_training import FEWEST_RECORDINGS, self_trained
 from acoustics.recognition.settings import RecogniserSettings
 from acoustics.recognition.times import Times, cut_times
 from acoustics.recognition.vocabulary import with_lexicon
@@ -94,10 +94,10 @@ def recognize_all(
     """
     columns = model.columns(words)
     entries = [replace(each, speaker=speaker or each.speaker, word=plain_word(each.word)) for each in entries]
-    strangers = defaultdict(list)
+    strangers, spellings = defaultdict(list), dict[str, str]()
     for entry in entries:
         if entry.speaker and model.ensemble(entry.speaker) is model.general:
-            strangers[entry.speaker].append(entry)
+            strangers[spellings.setdefault(entry.speaker.lower(), entry.speaker)].append(entry)
     crowded = {name: own for name, own in strangers.items() if len(own) >= FEWEST_RECORDINGS and not alone}
     for how, names in (
         ("by its general networks", strangers.keys() - crowded),
@@ -106,18 +106,14 @@ def recognize_all(
         if names:
             log.info("New to the model, and heard %s: %s.", how, some_of(sorted(names)))
 
-    def read(batch: Sequence[Entry]) -> list[np.ndarray | Fault]:
-        return [_features(entry, model.settings.features) for entry in batch]
+    def readable(own: Sequence[Entry]) -> Iterator[np.ndarray]:
+        found = in_batches(lambda some: [_features(each, model.settings.features) for each in some], own, "reading")
+        return (each for each in found if not isinstance(each, Fault))
 
-    together: dict[Entry, Recognition] = {}
-    for own in crowded.values():
-        usable = {e: x for e, x in zip(own, in_batches(read, own, "reading"), strict=True) if not isinstance(x, Fault)}
-        hearings = hear_together(model, list(usable.values()), columns)
-        together |= {entry: model.decide(hearing, columns) for entry, hearing in zip(usable, hearings, strict=True)}
+    adapted = {name: self_trained(model, readable(own), columns) for name, own in crowded.items()}
+    model = replace(model, speakers={**model.speakers, **adapted})
 
     def recognised(entry: Entry) -> Recognition | Fault:
-        if entry in together:
-            return together[entry]
         if isinstance(features := _features(entry, model.settings.features), Fault):
             return features
         return model.decide(model.hear_features(features, entry.speaker), columns)

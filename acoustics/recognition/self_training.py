@@ -1,8 +1,9 @@
 """Adapting to a new speaker without labels: the networks retrain on the words that they are surest of."""
 
 import copy
+import heapq
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -12,6 +13,7 @@ from acoustics.corpora.listing import TRAIN
 from acoustics.frontend.store import Label, Utterance
 from acoustics.network.decoding import network_alignments
 from acoustics.network.training import Trainer
+from acoustics.recognition.ensemble import Ensemble
 from acoustics.recognition.hearing import Hearing, Member
 from acoustics.recognition.model import Model
 from phonetrack.progress import tracked
@@ -22,26 +24,25 @@ FEWEST_RECORDINGS, MOST_RECORDINGS = 20, 1000  # to adapt on; all are heard
 TRUSTED = (0.2, 0.35, 0.5, 0.65, 0.8)
 
 
-def hear_together(model: Model, features: Sequence[np.ndarray], columns: Sequence[int]) -> list[Hearing]:
-    """Hear recordings of one speaker, who says the words at `columns`. The model itself does not change."""
+def self_trained(model: Model, features: Iterable[np.ndarray], columns: Sequence[int]) -> Ensemble:
+    """Networks for one speaker, who says the words at `columns` in some recordings. The model does not change."""
+    # A hash gives one order however the recordings were listed, and spreads the sample over the corpus.
+    sample = heapq.nsmallest(MOST_RECORDINGS, features, key=lambda each: zlib.crc32(each.tobytes()))
+    if len(sample) < FEWEST_RECORDINGS or len(columns) < 2:
+        return model.general
     members = [replace(member, network=copy.deepcopy(member.network)) for member in model.general.final]
     settings = model.settings.adapt.updated({"epochs": 1, "realign": False})
 
-    def heard(recordings: Sequence[np.ndarray]) -> list[Hearing]:
+    def heard() -> list[Hearing]:
         batch = partial(model.listener.hear, members, calibration=model.general.calibration)
-        return list(in_batches(batch, recordings, "recognising"))
+        return list(in_batches(batch, sample, "recognising"))
 
     def retrain(job: tuple[Member, list[Utterance], np.random.Generator]) -> None:
         member, trusted, rng = job
         if alignments := network_alignments(member.network, trusted, model.lexicon):
             Trainer(member.network, model.lexicon, model.settings.features, settings, rng).fit(trusted, alignments)
 
-    # A hash gives one order however the recordings were listed, and spreads the sample over the corpus.
-    order = sorted(range(len(features)), key=lambda index: zlib.crc32(features[index].tobytes()))
-    sample = [features[index] for index in order[:MOST_RECORDINGS]]
-    if len(sample) < FEWEST_RECORDINGS or len(columns) < 2:
-        return heard(features)
-    before = hearings = heard(sample)
+    before = hearings = heard()
     rng = np.random.default_rng(model.settings.seed)
     for share in tracked(TRUSTED, "adapting", len(TRUSTED)):
         trusted = [
@@ -49,11 +50,11 @@ def hear_together(model: Model, features: Sequence[np.ndarray], columns: Sequenc
             for i, word in _trusted(model, hearings, columns, share)
         ]
         list(in_parallel(retrain, [(member, trusted, rng.spawn(1)[0]) for member in members]))
-        hearings = heard(sample)
+        hearings = heard()
     # Training on their own guesses makes the networks surer but proves nothing, so the usual margin is put back.
     scale = min(np.median(_margins(before, columns)) / max(np.median(_margins(hearings, columns)), 1e-6), 1)
-    final = dict(zip(order, hearings + heard([features[index] for index in order[MOST_RECORDINGS:]]), strict=True))
-    return [final[index].scaled(float(scale)) for index in range(len(features))]
+    calibration = model.general.calibration._replace(sharpening=float(scale))
+    return replace(model.general, final=tuple(members), calibration=calibration)
 
 
 def _margins(hearings: Sequence[Hearing], columns: Sequence[int]) -> np.ndarray:

@@ -8,26 +8,20 @@ from phonetrack.errors import InputError
 from phonetrack.progress import tracked
 from recipes.report.results import FORMAT
 from recipes.stages.run import Run
-from tracking.calls.files import Calls, read_calls
+from tracking.calls.files import Calls
 from tracking.calls.metrics import nested, score_calls
 from tracking.calls.study import calibration, entries
-
-
-def _lists(run: Run) -> list[Calls]:
-    settings = run.recipe.calls
-    root = Path(settings.data_root) if settings.data_root else None
-    return [read_calls(Path(each), root) for each in (settings.train_a, settings.train_b, settings.test_list) if each]
 
 
 def calls_state(run: Run) -> Any:
     def content(calls: Calls) -> Any:
         return [(it.turns, [sorted((s, sorted(v)) for s, v in t.items()) for t in it.labels]) for it in calls.dialogues]
 
-    return [fingerprint(content(each)) for each in _lists(run)]
+    return [fingerprint(content(each)) for each in run.calls]
 
 
 def track(run: Run, out: Path) -> None:
-    *training, test = _lists(run)
+    *training, test = run.calls
     names = [each.challenge.name for each in training]
     if shared := {call.id for call in test.calls} & {call.id for each in training for call in each.calls}:
         raise InputError(f"{len(shared)} of the test calls are training calls too, {min(shared)} among them.")

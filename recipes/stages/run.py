@@ -18,6 +18,7 @@ from phonetrack.storage import Format
 from recipes.recipe import DEMO, Recipe, load_recipe
 from recipes.run_folder import RUN
 from recipes.stage_folder import StageFolder
+from tracking.calls.files import Calls, read_calls
 
 
 @dataclass
@@ -60,6 +61,12 @@ class Run:
     @cached_property
     def listing(self) -> Listing:
         return list_corpus(self.corpus_path, self.recipe.select, allow_commands=self.allow_commands)
+
+    @cached_property
+    def calls(self) -> list[Calls]:
+        own = self.recipe.calls
+        root = Path(own.data_root) if own.data_root else None
+        return [read_calls(Path(each), root) for each in (own.train_a, own.train_b, own.test_list) if each]
 
     @cached_property
     def cuts(self) -> CutSet:

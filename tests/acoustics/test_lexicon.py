@@ -68,3 +68,18 @@ def test_letters_serve_a_language_with_no_lexicon():
         "päälle": (tuple("päälle"),),
         "ääni ylös": ((*"ääni", "sil", *"ylös"),),
     }
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("".join(f"w{n} a\n" for n in range(5001)), "5001 words"),
+        ("".join(f"w{n} p{n}\n" for n in range(1001)), "1001 different phones"),
+        ("long" + " a" * 200_001, "200001 phones in all"),
+    ],
+    ids=["words", "phones", "length"],
+)
+def test_a_lexicon_past_a_limit_is_refused(tmp_path, text, message):
+    (tmp_path / "lexicon.txt").write_text(text)
+    with pytest.raises(InputError, match=message):
+        lexicon_for([], tmp_path / "lexicon.txt")

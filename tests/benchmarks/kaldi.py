@@ -4,7 +4,6 @@ Kaldi's time is for its features and 40 iterations of monophone training on `imp
 schedule of its standard script and one job a core. Ours are whole commands.
 """
 
-import csv
 import subprocess
 import sys
 import time
@@ -13,20 +12,26 @@ from tempfile import TemporaryDirectory
 
 import soundfile
 
+from acoustics.corpora.importers import list_corpus
 from acoustics.lexicon import lexicon_for
 from phonetrack.workers import cores
 from tests.kaldi import train_monophones, write_features
 
 
+def write_data(data, table):
+    """A data directory of a table's recordings. Kaldi reads WAV only, and is not charged for the conversion."""
+    entries = {f"{table.stem}{number:06}": entry for number, entry in enumerate(list_corpus(table).entries)}
+    speakers = sorted({entry.speaker for entry in entries.values()})
+    for name, entry in entries.items():
+        soundfile.write(data / f"{name}.wav", *soundfile.read(entry.path))
+    (data / "wav.scp").write_text("".join(f"{name} {data}/{name}.wav\n" for name in entries))
+    (data / "text").write_text("".join(f"{name} {entry.word}\n" for name, entry in entries.items()))
+    (data / "utt2spk").write_text("".join(f"{name} s{speakers.index(it.speaker)}\n" for name, it in entries.items()))
+
+
 def kaldi_seconds(table, lexicon):
-    with TemporaryDirectory() as scratch, table.open() as file:
-        data = Path(scratch)
-        rows = sorted((Path(row["path"]).stem, row) for row in csv.DictReader(file))
-        for name, row in rows:  # Kaldi reads WAV only, and is not charged for the conversion
-            soundfile.write(data / f"{name}.wav", *soundfile.read(table.parent / row["path"]))
-        (data / "wav.scp").write_text("".join(f"{name} {name}.wav\n" for name, _ in rows))
-        (data / "text").write_text("".join(f"{name} {row['word']}\n" for name, row in rows))
-        (data / "utt2spk").write_text("".join(f"{name} {row['speaker']}\n" for name, row in rows))
+    with TemporaryDirectory() as scratch:
+        write_data(data := Path(scratch), table)
         began = time.perf_counter()
         write_features(data, cores())
         train_monophones(data, lexicon_for([], lexicon), cores(), iterations=40)

@@ -13,7 +13,7 @@ from acoustics.frontend.filterbank import filterbank, mfcc
 from acoustics.hmm.alignments import read_alignments
 from acoustics.kaldi.files import read_alignment_archive, read_frame_archive, read_table
 from acoustics.lexicon import lexicon_for
-from tests.kaldi import PRESENT, decode, shell, train_monophones, write_features
+from tests.kaldi import PRESENT, decode, shell, train_monophones, write_features, write_posteriors
 from tests.toy import QUICK
 
 pytestmark = pytest.mark.skipif(not PRESENT and not os.environ.get("CI"), reason="Kaldi is not on PATH")
@@ -155,6 +155,7 @@ def test_a_kaldi_recognisers_output_reaches_a_trained_tracker(cli, toy, exported
         (data / name).write_text("".join(sorted(lines)))
     write_features(data, 1)
     decode(data, system)
+    write_posteriors(data, system)
     options = {
         "nbest": ["--nbest", data / "nbest", "--acoustic-costs", data / "costs", "--symbols", system / "words.txt"],
         "likelihoods": ["--posteriors", data / "likelihoods.ark", "--table", system / "transitions.txt"],

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from phonetrack.workers import stop_if_cancelled
 from tracking.beliefs import Belief, over_goals
 from tracking.dialogue import Dialogue, Source, Turn
 from tracking.policies.interface import EXECUTE, GIVE_UP, Policy
@@ -76,6 +77,7 @@ def simulate(
         going = dict(enumerate(_Exchange(*next(cases), np.random.default_rng([*seed, n])) for n in numbers))
         update = tracker.start_many([each.conversation.context for each in going.values()])
         while going:
+            stop_if_cancelled()
             for place, belief in zip(list(going), update({n: each.answer() for n, each in going.items()}), strict=True):
                 if episode := going[place].ended(belief):
                     episodes[first + place] = episode

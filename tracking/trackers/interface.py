@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from phonetrack.errors import InputError
+from phonetrack.workers import stop_if_cancelled
 from tracking.beliefs import Belief
 from tracking.dialogue import Context, Dialogue, Turn
 
@@ -34,7 +35,11 @@ class Tracker(ABC):
 
     def track(self, dialogues: Sequence[Dialogue]) -> list[list[Belief]]:
         """The beliefs after every turn of whole dialogues."""
-        return [list(map(self.start(each.context), each.turns)) for each in dialogues]
+        beliefs = []
+        for each in dialogues:
+            stop_if_cancelled()
+            beliefs.append(list(map(self.start(each.context), each.turns)))
+        return beliefs
 
     def having_met(self, goals: "Prior") -> "Tracker":
         """This tracker with more `goals` counted in its prior, if it has one."""

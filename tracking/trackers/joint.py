@@ -9,6 +9,7 @@ import numpy as np
 from phonetrack.errors import InputError
 from phonetrack.progress import tracked
 from phonetrack.storage import Format, new_folder
+from phonetrack.workers import stop_if_cancelled
 from tracking.beliefs import Belief
 from tracking.dialogue import Context, Dialogue, Turn
 from tracking.trackers.interface import DESCRIPTION, Session, Tracker
@@ -45,6 +46,7 @@ class Joint(Tracker):
             )
         words, pairs, met = [], [], set()
         for dialogue in tracked(dialogues, "Joint", len(dialogues)):
+            stop_if_cancelled()
             domain, speaker = dialogue.context.domain, Speaker(dialogue.context)
             for turn, source in zip(dialogue.turns, dialogue.sources, strict=True):
                 if (key := (domain.commands, dialogue.speaker, *source)) not in met:

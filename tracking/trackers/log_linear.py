@@ -6,6 +6,8 @@ import numpy as np
 from scipy.optimize import OptimizeResult, minimize
 from scipy.sparse import sparray
 
+from phonetrack.workers import stop_if_cancelled
+
 WINDOW = 10
 
 
@@ -47,6 +49,7 @@ def fit_sparse(choices: Choices, start: np.ndarray, penalties: np.ndarray, least
         return loss + costs @ parts, np.r_[gradient, -gradient] + costs
 
     def stop_early(intermediate_result: OptimizeResult) -> None:
+        stop_if_cancelled()
         history.append(intermediate_result.fun)
         if len(history) > WINDOW and history[-1 - WINDOW] - history[-1] < WINDOW * least_gain:
             raise StopIteration

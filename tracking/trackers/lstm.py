@@ -10,6 +10,7 @@ from torch import Tensor
 from phonetrack.errors import InputError
 from phonetrack.storage import Format, new_folder
 from phonetrack.tensors import load_modules, one_core, save_modules, seeded
+from phonetrack.workers import stop_if_cancelled
 from tracking.beliefs import Belief
 from tracking.dialogue import Context, Dialogue, Turn
 from tracking.ontology import Ontology
@@ -93,6 +94,7 @@ class LstmTracker(Tracker):
             order = [i for i, each in enumerate(dialogues) if each.context.domain.ontology.slots == slots]
             order.sort(key=lambda i: len(dialogues[i].turns))
             for first in range(0, len(order), DIALOGUES_AT_ONCE):
+                stop_if_cancelled()
                 chosen = order[first : first + DIALOGUES_AT_ONCE]
                 beliefs |= zip(chosen, self._beliefs([dialogues[i] for i in chosen]), strict=True)
         return [beliefs[i] for i in range(len(dialogues))]

@@ -13,6 +13,7 @@ from phonetrack.errors import InputError
 from phonetrack.progress import tracked
 from phonetrack.settings import Settings
 from phonetrack.storage import Format, new_folder
+from phonetrack.workers import stop_if_cancelled
 from tracking.beliefs import Belief
 from tracking.dialogue import Context, Dialogue, Turn
 from tracking.trackers.interface import DESCRIPTION, Session, Tracker
@@ -96,6 +97,7 @@ def _choices(dialogues: Sequence[Dialogue], partition: PartitionTracker, slots: 
     """One for each turn and slot with an observed value. "None" is right until a right value has been observed."""
     blocks, owners, right = [], [], []
     for dialogue in tracked(dialogues, "features", len(dialogues)):
+        stop_if_cancelled()
         history = History(dialogue.context, replace(partition, prior=partition.prior.without(dialogue)))
         own = []
         for turn, truth in zip(dialogue.turns, dialogue.truths, strict=True):

@@ -49,3 +49,8 @@ def test_stored_features_are_those_of_lhotses_lazy_cuts(toy, tmp_path):
             scaled = scale_cut(cut, rate)
             expected = filterbank(scaled.load_audio()[0], 16000)
             np.testing.assert_allclose(stored[scaled.id].features(), expected, atol=0.01)
+
+
+def test_features_hold_no_memory_of_torchs():
+    """Thousands of small tensors, kept between its large ones, once fragmented the heap by 3 GB."""
+    assert all(each.flags.owndata for each in FeatureSettings(sample_rate=16000).compute([np.ones(800, "f4")] * 2))
