@@ -1,7 +1,4 @@
-"""Running and scoring trackers on stored dialogues: real calls, a run, an exported data set, or single files.
-
-Rules and scores need no torch, so it is imported only for a saved tracker.
-"""
+"""Running and scoring trackers on stored dialogues: real calls, a run, an exported data set, or single files."""
 
 import time
 from collections.abc import Sequence
@@ -21,6 +18,7 @@ from tracking.dialogue import Dialogue
 from tracking.dialogue_files import DialogueSet, Part, read_sets
 from tracking.scoring import accuracy, outcomes
 from tracking.trackers.interface import Tracker
+from tracking.trackers.loading import load_tracker
 from tracking.trackers.prior import adapted
 from tracking.trackers.rules import RULES, FirstTop
 
@@ -48,8 +46,6 @@ def tracker_for(name: str, dialogue: Dialogue, vocabulary: int = 1) -> Tracker:
         return FirstTop() if name == "top" and dialogue.context.domain.ontology.slots == GROUPS else RULES[name]()
     if not (folder := Path(name)).is_dir():
         raise unknown_name("tracker folder or rule", name, RULES)
-    from tracking.trackers.catalogue import load_tracker
-
     return load_tracker(own if (own := folder / str(vocabulary)).is_dir() else folder)
 
 

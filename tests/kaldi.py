@@ -95,14 +95,14 @@ def train_monophones(data, lexicon, jobs, iterations):
         )
 
 
-def decode(data, system, jobs=1):
+def decode(data, system, jobs=1, beams="--beam=100 --lattice-beam=60"):
     """Recognise a directory that has features. Leaves lattices.JOB, nbest and costs in it."""
     words = [line.split()[1] for line in (system / "words.txt").read_text().splitlines()[1:]]
     (data / "G.txt").write_text("".join(f"0 1 {word} {word}\n" for word in words) + "1\n")
     model = system / "final.mdl"
     graph = f"compile-train-graphs-fsts {system}/tree {model} {system}/L.fst ark:- ark,t:-"
     shell(data, f"(echo any; cat G.txt; echo) | {graph} | sed 1d | fstcompile > HCLG.fst")
-    shell(data, f"gmm-latgen-faster --beam=100 --lattice-beam=60 {model} HCLG.fst {FEATURES} ark:lattices.JOB", jobs)
+    shell(data, f"gmm-latgen-faster {beams} {model} HCLG.fst {FEATURES} ark:lattices.JOB", jobs)
     linear = "nbest-to-linear ark:- ark:/dev/null ark,t:nbest ark:/dev/null ark,t:costs"
     shell(data, f"lattice-to-nbest --n=3 --acoustic-scale=0.1 'ark:cat lattices.*|' ark:- | {linear}")
 

@@ -15,9 +15,10 @@ from tracking.dialogue_files import DialogueSet, Part
 from tracking.phone_encoder import PhoneEncoder
 from tracking.phone_encoder_training import encoder_for
 from tracking.scoring import Outcome, accuracy, gain, outcomes
-from tracking.trackers.catalogue import Lesson, Teacher, TrackerSettings, load_tracker
+from tracking.trackers.catalogue import Lesson, Teacher, TrackerSettings
 from tracking.trackers.features import General, ValPhEnc, feature_names, tracker_name
 from tracking.trackers.interface import Tracker
+from tracking.trackers.loading import load_tracker
 from tracking.trackers.lstm import LstmTracker
 from tracking.trackers.rules import RULES
 

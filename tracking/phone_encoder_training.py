@@ -9,7 +9,7 @@ from pydantic import Field
 from torch.nn import functional
 
 from acoustics.lexicon import Lexicon, Pronunciation
-from phonetrack.muon import Muon
+from phonetrack.optimisers import AdamW, Muon
 from phonetrack.progress import tracked
 from phonetrack.settings import Settings
 from phonetrack.tensors import one_core, seeded
@@ -54,7 +54,7 @@ def train_encoder(dictionary: Lexicon, settings: EncoderSettings) -> PhoneEncode
 
     matrices = [each for each in encoder.parameters() if each.ndim == 2]
     muon = Muon(matrices, 0, torch.float32)
-    adam = torch.optim.Adam([each for each in encoder.parameters() if each.ndim == 1], fused=True)
+    adam = AdamW([each for each in encoder.parameters() if each.ndim == 1], 0)
     for step in tracked(range(settings.steps), "phone encoder", settings.steps):
         stop_if_cancelled()
         group = groups[rng.choice(len(groups), p=shares / shares.sum())]
@@ -63,8 +63,8 @@ def train_encoder(dictionary: Lexicon, settings: EncoderSettings) -> PhoneEncode
         functional.cross_entropy(scores.flatten(0, 1), wanted.flatten()).backward()
         torch.nn.utils.clip_grad_norm_(encoder.parameters(), 0.5, foreach=True)
         done = (step + 1) / settings.steps
-        adam.param_groups[0]["lr"] = rate = settings.learning_rate * min(done / WARM_UP, 1, (1.001 - done) / COOL_DOWN)
-        adam.step()
+        rate = settings.learning_rate * min(done / WARM_UP, 1, (1.001 - done) / COOL_DOWN)
+        adam.step(rate)
         muon.step(rate)
     encoder.figures = {"settings": settings.model_dump(), "held_out": rebuilt(encoder, held_out)}
     return encoder

@@ -10,12 +10,13 @@ from lhotse import CutSet, MonoCut
 from pydantic import Field, field_validator, model_validator
 
 from acoustics.audio import read_channels, resampled
+from acoustics.frontend.copies import scaled_id, scaled_length, stretched
 from acoustics.frontend.encoder import load_encoder
 from acoustics.frontend.filterbank import filterbanks
 from acoustics.frontend.frames import FRAME_SECONDS, WINDOW_SECONDS
 from acoustics.frontend.speech import speech_region
 from acoustics.frontend.store import Label, write_features
-from acoustics.frontend.tempo import Method, scaled_id, scaled_length, stretched, time_scale
+from acoustics.frontend.tempo import Method, time_scale
 from acoustics.kaldi.files import read_matrix
 from phonetrack.errors import InputError
 from phonetrack.parts import Parts

@@ -1,6 +1,5 @@
 """Time scaling that keeps the pitch. A rate above 1 is faster."""
 
-import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -10,19 +9,12 @@ from lhotse.augmentation import AudioTransform
 from lhotse.utils import fastcopy
 from numba import njit
 
+from acoustics.frontend.copies import scaled_id, scaled_length
+
 Method = Literal["wsola", "phase-vocoder"]
 
 HOP_SECONDS = 0.016  # also the range searched, so it holds a whole pitch period down to 63 Hz
 COARSE = 4  # the search runs on every fourth sample first
-
-
-def scaled_length(length: int, rate: float) -> int:
-    return round(length / rate)
-
-
-def stretched(frames: np.ndarray, length: int) -> np.ndarray:
-    """`length` frames, made by repeating or dropping some evenly."""
-    return frames[np.arange(length) * len(frames) // max(length, 1)]
 
 
 def time_scale(samples: np.ndarray, sample_rate: int, rate: float, method: Method = "wsola") -> np.ndarray:
@@ -129,16 +121,6 @@ class TimeScale(AudioTransform):
         self, offset: float, duration: float | None, sampling_rate: int
     ) -> tuple[float, float | None]:
         return offset * self.rate, None if duration is None else duration * self.rate
-
-
-def scaled_id(identifier: str, rate: float) -> str:
-    return identifier if rate == 1 else f"{identifier}-tp{rate:g}"
-
-
-def rate_of(identifier: str) -> float:
-    """The rate that an id of ours, or one of Kaldi's speed perturbation, stands for."""
-    found = re.search(r"^sp(\d\.\d+)-|-tp(\d(?:\.\d+)?)$", identifier)
-    return float(found[1] or found[2]) if found else 1
 
 
 def scale_cut(cut: MonoCut, rate: float, method: Method = "wsola") -> MonoCut:

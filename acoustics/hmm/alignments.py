@@ -6,9 +6,9 @@ from pathlib import Path
 import h5py
 import numpy as np
 
+from acoustics.frontend.copies import stretched
 from acoustics.frontend.speech import speech_region
 from acoustics.frontend.store import Utterance
-from acoustics.frontend.tempo import stretched
 from acoustics.lexicon import STATES_PER_PHONE
 from phonetrack.parts import Parts
 from phonetrack.storage import Format, whole

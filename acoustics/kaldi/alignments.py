@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
+from acoustics.frontend.copies import stretched
 from acoustics.frontend.frames import FRAME_SECONDS
 from acoustics.frontend.store import Utterance
-from acoustics.frontend.tempo import stretched
 from acoustics.hmm.alignments import Alignments
 from acoustics.kaldi.files import kaldi_ids, read_alignment_archive, read_symbols
 from acoustics.kaldi.states import monophone, read_folding

@@ -15,8 +15,8 @@ from acoustics.cache import Cache, Row, pool_speech
 from acoustics.corpora.checks import checked_labels
 from acoustics.corpora.listing import TEST, TRAIN, Entry, Listing, require_no_fatal
 from acoustics.corpora.takes import split_by_take
+from acoustics.frontend.copies import rate_of
 from acoustics.frontend.frames import FRAME_SECONDS
-from acoustics.frontend.tempo import rate_of
 from acoustics.hmm.graph import IMPOSSIBLE, WordGraph, phone_loop_score
 from acoustics.kaldi.files import kaldi_ids, read_frame_archive, read_symbols, read_table
 from acoustics.kaldi.states import read_folding

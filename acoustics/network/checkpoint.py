@@ -1,17 +1,16 @@
 """All that training carries from one epoch to the next. Going on from it gives what no interruption would have."""
 
 import copy
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import safetensors.torch
-import torch
 from torch import Tensor, nn
 
 from acoustics.hmm.alignments import Alignments, read_alignments, write_alignments
 from acoustics.network.epochs import Sampler
-from phonetrack.muon import Muon
 from phonetrack.storage import Format
 
 FORMAT = Format("checkpoint", 1)
@@ -26,11 +25,11 @@ class Epoch(NamedTuple):
 
 class Checkpoint:
     def __init__(
-        self, network: nn.Module, muon: Muon, adam: torch.optim.Optimizer, sampler: Sampler, rng: np.random.Generator
+        self, network: nn.Module, optimisers: Sequence[Tensor], sampler: Sampler, rng: np.random.Generator
     ) -> None:
-        self._network, self._muon, self._adam, self._sampler, self._rng = network, muon, adam, sampler, rng
+        self._network, self._optimisers, self._sampler, self._rng = network, optimisers, sampler, rng
         self.history: list[Epoch] = []
-        self.best_epochs, self.best_weights = 0, network.state_dict()
+        self.best_epochs, self.best_weights = 0, copy.deepcopy(network.state_dict())
         self.realigned: Alignments = {}
 
     def note(self, epoch: Epoch) -> None:
@@ -40,14 +39,7 @@ class Checkpoint:
             self.best_epochs, self.best_weights = len(self.history), copy.deepcopy(self._network.state_dict())
 
     def save(self, folder: Path) -> None:
-        groups = {
-            "network": self._network.state_dict(),
-            "best": self.best_weights,
-            "muon": dict(enumerate(self._muon.momenta)),
-            **self._adam.state_dict()["state"],  # under the number of each parameter
-        }
-        tensors = {f"{group}/{name}": tensor for group, own in groups.items() for name, tensor in own.items()}
-        (folder / "tensors.safetensors").write_bytes(safetensors.torch.save(tensors))
+        (folder / "tensors.safetensors").write_bytes(safetensors.torch.save(self._tensors()))
         write_alignments(folder / "alignments.h5", self.realigned)
         progress = {"history": self.history, "best_epochs": self.best_epochs}
         FORMAT.write_json(
@@ -60,12 +52,10 @@ class Checkpoint:
         self._sampler.restore(state["sampler"])
         self._rng.bit_generator.state = state["rng"]
         self.realigned = read_alignments(folder / "alignments.h5")
-        groups: dict[str, dict[str, Tensor]] = {}
-        for key, tensor in safetensors.torch.load((folder / "tensors.safetensors").read_bytes()).items():
-            group, name = key.split("/")
-            groups.setdefault(group, {})[name] = tensor.clone()
-        self._network.load_state_dict(groups.pop("network"))
-        self.best_weights = groups.pop("best")
-        for number, momentum in groups.pop("muon").items():
-            self._muon.momenta[int(number)].copy_(momentum)
-        self._adam.load_state_dict(self._adam.state_dict() | {"state": {int(n): own for n, own in groups.items()}})
+        stored = safetensors.torch.load_file(folder / "tensors.safetensors")
+        for name, tensor in self._tensors().items():
+            tensor.copy_(stored[name])
+
+    def _tensors(self) -> dict[str, Tensor]:
+        every = [*self._network.state_dict().values(), *self.best_weights.values(), *self._optimisers]
+        return {str(number): tensor for number, tensor in enumerate(every)}

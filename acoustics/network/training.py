@@ -22,7 +22,7 @@ from acoustics.network.epochs import MixSettings, Sampler
 from acoustics.network.examples import Example
 from acoustics.network.layers import Packed, StateNetwork
 from acoustics.network.word_loss import word_loss
-from phonetrack.muon import Muon
+from phonetrack.optimisers import AdamW, Muon
 from phonetrack.parts import Parts
 from phonetrack.progress import tracked
 from phonetrack.tensors import move_to_device, one_core
@@ -64,7 +64,7 @@ class Trainer:
         hidden = [p for part in (network.stem, network.blocks) for p in part.parameters() if p.ndim == 2]
         others = [p for p in network.parameters() if all(p is not matrix for matrix in hidden)]
         self._muon = Muon(hidden, settings.weight_decay, _matrix_type(self._device))
-        self._adam = torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=settings.weight_decay, fused=True)
+        self._adam = AdamW(others, settings.weight_decay, memory=0.98)
         self._rivals: list[str] = []
 
     @one_core()
@@ -85,7 +85,7 @@ class Trainer:
         held_out = [each for each in held_out if each.label.rate == 1 and each.label.recording in alignments]
         sampler = Sampler(utterances, self._lexicon, self._features, settings, self._rng)
         realign = {round(share * settings.epochs) for share in REALIGN_AT if settings.realign} - {0}
-        state = Checkpoint(self.network, self._muon, self._adam, sampler, self._rng)
+        state = Checkpoint(self.network, [*self._muon.state, *self._adam.state], sampler, self._rng)
         if kept and (folder := kept.find("checkpoint")):
             state.load(folder)
             logging.getLogger("phonetrack").info("  training: %d epochs were done before", len(state.history))
@@ -129,8 +129,7 @@ class Trainer:
         objective.backward()
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), 2, foreach=True)
         rate = self._settings.learning_rate * min(progress / WARM_UP, 1, (1.01 - progress) / COOL_DOWN)
-        self._adam.param_groups[0]["lr"] = rate
-        self._adam.step()
+        self._adam.step(rate)
         self._muon.step(rate)
         return loss, by_word
 

@@ -60,7 +60,7 @@ def adapt(model: Model, corpus: Corpus, *, changes: Mapping[str, Any] | None = N
 def align(model: Model, corpus: Corpus) -> Iterator[Times]:
     """The word and phone times of every recording."""
     cuts = list(corpus.require_usable().cuts)
-    return in_batches(lambda batch: [cut_times(model, cut) for cut in batch], cuts, "aligning")
+    return in_batches(lambda batch: cut_times(model, batch), cuts, "aligning")
 
 
 def commands(model: Model, corpus: Corpus, speaker: str, *, best: int = 10, keep: Sequence[str] = ()) -> Commands:

@@ -15,6 +15,7 @@ from acoustics.lexicon import STATES_PER_PHONE, Lexicon
 from acoustics.network.decoding import Frames, frame_outputs
 from acoustics.network.layers import StateNetwork
 from acoustics.recognition.calibration import Calibration
+from phonetrack.tensors import one_core
 from phonetrack.workers import in_batches
 
 # A network favours the words that it trained on. Another word gets back this many unscaled nats of its distance
@@ -90,13 +91,17 @@ class Listener:
         return list(in_batches(batch, utterances, ""))
 
 
-def whole_frames(members: Sequence[Member], features: np.ndarray) -> Frames:
-    """The members' mean output for every frame of a recording. Outside the speech region it is sure of silence."""
+def whole_frames(members: Sequence[Member], recordings: Sequence[np.ndarray]) -> list[Frames]:
+    """The members' mean output for every frame of some features. Outside the speech region it is sure of silence."""
     network = members[0].network
-    region, first = speech_region(features, network.bins)
-    states = np.full((len(features), network.states), 1e-20, np.float32)
+    regions, firsts = zip(*(speech_region(each, network.bins) for each in recordings), strict=True)
+    ends = np.cumsum(list(map(len, recordings)))
+    states = np.full((ends[-1], network.states), 1e-20, np.float32)
     states[:, :STATES_PER_PHONE] = 1 / STATES_PER_PHONE
-    outputs = [np.exp(frame_outputs(member.network, [region])[0].log_posteriors) for member in members]
-    states[first : first + len(region)] = np.mean(outputs, axis=0).clip(1e-20)
-    logs = torch.from_numpy(states).log()
-    return Frames(logs.numpy(), network.search_scores(logs).numpy())
+    heard = zip(*(frame_outputs(member.network, regions) for member in members), strict=True)
+    for own, first, outputs in zip(np.split(states, ends[:-1]), firsts, heard, strict=True):
+        mean = sum(np.exp(each.log_posteriors) for each in outputs) / len(outputs)
+        own[first : first + len(outputs[0].scores)] = np.maximum(mean, 1e-20)
+    with one_core():
+        scores = network.search_scores(torch.from_numpy(logs := np.log(states))).numpy()
+    return list(map(Frames, np.split(logs, ends[:-1]), np.split(scores, ends[:-1])))

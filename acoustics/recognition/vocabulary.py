@@ -81,7 +81,7 @@ def _likeness(phone: str, model: Model, lexicon: Lexicon, takes: Sequence[Uttera
         return np.r_[0, np.full(len(known) - 1, 1 / (len(known) - 1))]
     fits = np.zeros(len(known) - 1)
     for take in own[:MOST_TAKES]:
-        scores = whole_frames(model.ensemble(take.label.speaker).final, take.features()).scores
+        scores = whole_frames(model.ensemble(take.label.speaker).final, [take.features()])[0].scores
         scores = scores.reshape(len(scores), -1, STATES_PER_PHONE)
         anything = scores[:, 1:].max(axis=1)  # stands in for the other new phones
         trial = np.stack([scores[:, known.index(p)] if p in known else anything for p in lexicon.phones], axis=1)

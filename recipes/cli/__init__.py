@@ -3,6 +3,7 @@
 Commands import what they need when they run, so that `--help` answers at once.
 """
 
+import atexit
 import gc
 import io
 import logging
@@ -64,6 +65,7 @@ class _Messages(logging.Handler):
 
 def main(arguments: Sequence[str] | None = None) -> int:
     gc.set_threshold(200_000)  # importing torch and reading a corpus make many objects, and almost no garbage
+    atexit.register(gc.freeze)  # or the collector would spend most of a second on them as Python ends
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for a word that the terminal cannot show
     log = logging.getLogger("phonetrack")

@@ -183,7 +183,7 @@ def align(
     from acoustics.corpora.corpus import check_listing
     from acoustics.recognition import api
     from acoustics.recognition.model import Model
-    from acoustics.recognition.times import write_times
+    from acoustics.recognition.time_files import write_times
 
     require_new_folder(out, corpus)
     loaded = Model.load(model)

@@ -10,8 +10,9 @@ from lhotse.utils import fastcopy
 
 from acoustics.audio import resampled
 from acoustics.corpora.listing import TRAIN
+from acoustics.frontend.copies import scaled_id
 from acoustics.frontend.extract import AS_SPOKEN, PerturbSettings, cut_samples
-from acoustics.frontend.tempo import scaled_id, time_scale
+from acoustics.frontend.tempo import time_scale
 from acoustics.kaldi.files import kaldi_ids
 from phonetrack.errors import InputError
 from phonetrack.workers import in_batches

@@ -64,7 +64,7 @@ def _write_archives(run: Run, utterances: Sequence[Utterance], names: dict[str, 
             if each.label.recording in alignments:
                 write("exp", "ali", each, path_of(each, alignments))
             if model and each.label.rate == 1:
-                frames = whole_frames(model.ensemble(each.label.speaker).unseen(each.label.digest), features)
+                (frames,) = whole_frames(model.ensemble(each.label.speaker).unseen(each.label.digest), [features])
                 states = np.exp(frames.log_posteriors)
                 write("exp", "state_posteriors", each, states)
                 write("exp", "phone_posteriors", each, states.reshape(len(states), -1, STATES_PER_PHONE).sum(axis=2))

@@ -10,7 +10,7 @@ from tracking.dialogue_files import read_sets
 from tracking.experiment import BASELINE, OTHERS
 from tracking.ontology import NO, YES
 from tracking.simulation.voice import Voice, shared_words
-from tracking.trackers.catalogue import load_tracker
+from tracking.trackers.loading import load_tracker
 
 RIVAL_FOLDER = "paper-system"
 

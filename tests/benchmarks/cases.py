@@ -189,7 +189,7 @@ class KaldiSystem:
 
     def recognise(self):
         kaldi.write_features(self.test, cores())
-        kaldi.decode(self.test, self.system, cores())
+        kaldi.decode(self.test, self.system, cores(), "--beam=13 --lattice-beam=6")  # as in its standard script
 
     def align(self):
         kaldi.write_features(self.system, cores())

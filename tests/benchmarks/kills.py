@@ -1,4 +1,4 @@
-"""Twenty kills and a full disk: `python -m tests.benchmarks.kills WORK SMALL_DISK RECIPE [OPTION ...]`.
+"""Kills, full disks and a cluster: `python -m tests.benchmarks.kills WORK SMALL_DISK RECIPE [OPTION ...]`.
 
 Each run must end in the same bytes as an undisturbed one. WORK is a new folder. SMALL_DISK is an empty folder on a
 file system of its own, such as a tmpfs with room for two runs, which this fills while each stage is at work.
@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tests.interruptions import differences, interrupted, reaches, started
+from tests.interruptions import differences, interrupted, on_a_cluster_that_loses_a_worker, reaches, started
 
 KILLS = 20
 
@@ -54,6 +54,11 @@ def main(work, small_disk, *arguments):
         Path(ballast.name).unlink()
     undisturbed(["run", *arguments, "--out", filled])
     print("After the full disks these differ:", differences(filled, calm))
+
+    undisturbed(["run", *arguments, "--out", Path(work, "alone"), "--jobs", 1])
+    print("With one job these differ:", differences(Path(work, "alone"), calm))
+    on_a_cluster_that_loses_a_worker(["run", *arguments, "--out", Path(work, "cluster")], "features")
+    print("On the cluster these differ:", differences(Path(work, "cluster"), calm))
 
 
 if __name__ == "__main__":

@@ -1,14 +1,10 @@
 """Whatever happens to a run and wherever it computes, the same command ends in the same results."""
 
-import re
 import resource
 import shutil
 import signal
-import subprocess
-import sys
 from types import SimpleNamespace
 
-import distributed
 import numpy as np
 import pytest
 
@@ -20,7 +16,7 @@ from recipes.recipe import load_recipe
 from recipes.stage_folder import StageFolder
 from recipes.stages.plan import STAGES
 from recipes.stages.run import Run
-from tests.interruptions import differences, interrupted, reaches, started
+from tests.interruptions import differences, interrupted, on_a_cluster_that_loses_a_worker, started
 
 
 def test_kills_a_full_disk_and_ctrl_c_change_nothing(cli, toy, toy_run, tmp_path):
@@ -82,37 +78,8 @@ def test_features_go_on_at_their_last_shard(toy, toy_run, tmp_path, monkeypatch)
         np.testing.assert_array_equal(one.features(), other.features())
 
 
-@pytest.fixture
-def cluster():
-    """A real scheduler and two worker processes, on loopback alone."""
-
-    def dask(program, *arguments):
-        command = [sys.executable, "-m", f"distributed.cli.dask_{program}", *arguments, "--host", "127.0.0.1"]
-        processes.append(subprocess.Popen([*command, *quiet], stderr=subprocess.PIPE, text=True))
-        return processes[-1]
-
-    processes, quiet = [], ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-    address = next(
-        it[1] for line in dask("scheduler", "--port", "0").stderr if (it := re.search(r"at: +(tcp\S+)", line))
-    )
-    yield address, [dask("worker", address, "--nthreads", "1", "--no-nanny") for _ in range(2)]
-    for process in processes:
-        process.kill()
-        process.communicate()
-
-
-def test_a_cluster_gives_the_same_results_though_a_worker_dies_at_work(cluster, toy, toy_run, tmp_path):
-    address, workers = cluster
-    with (
-        distributed.Client(address) as client,
-        started("run", toy / "recipe.toml", "--out", tmp_path, "--scheduler", address) as process,
-    ):
-        client.wait_for_workers(2)
-        assert reaches(process, "adapt")
-        while not all(client.processing().values()):
-            assert process.poll() is None
-        workers[0].kill()
-        assert (process.wait(), len(client.nthreads())) == (0, 1), process.stderr.read()
+def test_a_cluster_gives_the_same_results_though_a_worker_dies_at_work(toy, toy_run, tmp_path):
+    on_a_cluster_that_loses_a_worker(["run", toy / "recipe.toml", "--out", tmp_path], "adapt")
     assert differences(tmp_path, toy_run) == []
 
 

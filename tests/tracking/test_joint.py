@@ -113,3 +113,11 @@ def test_patience_trades_turns_against_mistakes_and_it_gives_up_before_it_guesse
     assert decisions(speaker(), [0.9, 0.1, 0], patience=100)[0] != EXECUTE
     hopeless = decisions(replace(speaker(), examples={}), [0.4, 0.3, 0.3], patience=1)
     assert (hopeless[-1], EXECUTE in hopeless) == (GIVE_UP, False)
+
+
+def test_sharing_work_between_dialogues_changes_no_belief():
+    made_up = random_cache(words=6)
+    domain = Domain(HOME, ("w0", "w1", "w2", "w3"), made_up.lexicon)
+    voices = [Voice(made_up, domain, speaker, split) for speaker in made_up.speakers for split in ("train", "test")]
+    dialogues = [each.dialogue for each in simulate(voices, Joint(), [InformedPolicy()], 60, [0])]
+    assert Joint().track(dialogues) == [list(map(Joint().start(each.context), each.turns)) for each in dialogues]

@@ -1,22 +1,18 @@
-"""Every kind of tracker by name: how it is trained, and how it is loaded."""
+"""Every kind of tracker by name: how it is trained."""
 
-import json
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from phonetrack.errors import InputError, unknown_name
 from phonetrack.progress import tracked
-from phonetrack.text import read_text
 from phonetrack.workers import in_parallel
 from tracking.dialogue import Dialogue
 from tracking.phone_encoder import PhoneEncoder
-from tracking.trackers import combined, joint, lstm, maxent, partition, rules
 from tracking.trackers.combined import Combined
-from tracking.trackers.interface import DESCRIPTION, Tracker
+from tracking.trackers.interface import Tracker
 from tracking.trackers.joint import Joint
+from tracking.trackers.loading import load_tracker as load_tracker
 from tracking.trackers.lstm import LstmTracker
 from tracking.trackers.lstm_training import LstmSettings, train_filters
 from tracking.trackers.maxent import MaxEntSettings, MaxEntTracker
@@ -87,22 +83,3 @@ def _best(teacher: Teacher, lesson: Lesson) -> Tracker:
 KINDS: dict[str, Callable[[Teacher, Lesson], Tracker]] = {
     each.__name__[1:]: each for each in (_lstm, _maxent, _partition, _combined, _joint, _best)
 }
-
-
-def load_tracker(folder: Path) -> Tracker:
-    """Whatever tracker was saved in `folder`."""
-    loaders: dict[str, Callable[[Path], Tracker]] = {
-        combined.FORMAT.label: lambda own: Combined.load(own, load_tracker),
-        joint.FORMAT.label: Joint.load,
-        lstm.FORMAT.label: LstmTracker.load,
-        maxent.FORMAT.label: MaxEntTracker.load,
-        partition.FORMAT.label: PartitionTracker.load,
-        rules.FORMAT.label: rules.Rule.load,
-    }
-    text = read_text(folder / DESCRIPTION)
-    try:
-        if (label := json.loads(text)["format"]) not in loaders:
-            raise InputError(f"{folder}: {unknown_name('tracker format', str(label), loaders)}")
-        return loaders[label](folder)
-    except (KeyError, TypeError, ValueError) as error:
-        raise InputError(f"{folder / DESCRIPTION} is damaged: {error!r}.") from None

@@ -1,6 +1,6 @@
 """System combination: the mean belief of any trackers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +10,7 @@ from tracking.beliefs import Belief, over_goals
 from tracking.dialogue import Context, Dialogue
 from tracking.ontology import Ontology
 from tracking.trackers.interface import DESCRIPTION, Session, Tracker
+from tracking.trackers.loading import load_tracker
 from tracking.trackers.prior import Prior
 
 FORMAT = Format("combined-tracker", 1)
@@ -52,6 +53,6 @@ class Combined(Tracker):
                 member.save(draft / f"member-{number}")
 
     @classmethod
-    def load(cls, folder: Path, load_member: Callable[[Path], Tracker]) -> "Combined":
+    def load(cls, folder: Path) -> "Combined":
         weights = FORMAT.read_json(folder / DESCRIPTION)["weights"]
-        return cls([load_member(folder / f"member-{number + 1}") for number in range(len(weights))], weights)
+        return cls([load_tracker(folder / f"member-{number + 1}") for number in range(len(weights))], weights)

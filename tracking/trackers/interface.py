@@ -1,7 +1,7 @@
 """What every tracker offers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -22,23 +22,26 @@ Sessions = Callable[[Mapping[int, Turn]], list[Belief]]
 
 
 class Tracker(ABC):
-    """Only `start` is needed. Overriding `start_many` or `track` may change the speed and nothing else."""
+    """Only `start` is needed. Overriding the others that follow dialogues may change the speed and nothing else."""
 
     @abstractmethod
     def start(self, context: Context) -> Session:
         """Follow one dialogue turn by turn."""
 
+    def start_each(self, contexts: Sequence[Context]) -> Iterator[Session]:
+        return map(self.start, contexts)
+
     def start_many(self, contexts: Sequence[Context]) -> Sessions:
         """Follow several dialogues side by side."""
-        sessions = list(map(self.start, contexts))
+        sessions = list(self.start_each(contexts))
         return lambda turns: [sessions[number](turn) for number, turn in turns.items()]
 
     def track(self, dialogues: Sequence[Dialogue]) -> list[list[Belief]]:
         """The beliefs after every turn of whole dialogues."""
         beliefs = []
-        for each in dialogues:
+        for dialogue, update in zip(dialogues, self.start_each([each.context for each in dialogues]), strict=True):
             stop_if_cancelled()
-            beliefs.append(list(map(self.start(each.context), each.turns)))
+            beliefs.append(list(map(update, dialogue.turns)))
         return beliefs
 
     def having_met(self, goals: "Prior") -> "Tracker":

@@ -1,7 +1,8 @@
 """Joint: a Bayes filter over the valid goals themselves, for a speaker whose errors repeat."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,7 @@ FORMAT = Format("joint-tracker", 1)
 FIRMNESS = 10  # with which few takes are held to the usual weights
 PERSISTENCES = (0.3, 0.1, 1.0, 0.0)  # the usual one first
 PERSISTENCE_DIALOGUES = 200
+MOST_EARS = 64
 
 
 @dataclass(frozen=True)
@@ -67,31 +69,36 @@ class Joint(Tracker):
         return float(np.log([(belief.joint or {})[each.goal] for each, own in pairs for belief in own]).sum())
 
     def start(self, context: Context) -> Session:
-        domain = context.domain
-        if not domain.commands:
-            raise InputError("Joint tracks spoken commands, and cannot follow real calls.")
-        speaker, earlier = Speaker(context), list[Turn]()
-        belief = np.ones(len(domain.ontology.goals))
-        was_said = np.zeros((0, len(belief), len(domain.words)))  # for each earlier turn and goal
+        return self._session(_Ear(self, context))
+
+    def start_each(self, contexts: Sequence[Context]) -> Iterator[Session]:
+        """Dialogues with the same examples share an ear, since they replay the same recordings many times."""
+        ears: dict[tuple[int, ...], _Ear] = {}
+        for context in contexts:
+            key = (id(context.domain), *(id(each) for own in context.examples.values() for each in own))
+            ear = ears.pop(key, None) or _Ear(self, context)
+            ears = dict(list(ears.items())[-MOST_EARS:]) | {key: ear}
+            yield self._session(ear)
+
+    def _session(self, ear: "_Ear") -> Session:
+        ontology, earlier = ear.domain.ontology, list[Sounds]()
+        belief = np.ones(len(ontology.goals))
+        was_said = np.zeros((0, len(belief), len(ear.domain.words)))  # for each earlier turn and goal
 
         def update(turn: Turn) -> Belief:
             nonlocal belief, was_said
-            sound = Sounds.of([turn], domain)
-            features, likeness = speaker.evidence(sound)
-            fit = np.exp((scores := features @ self.word_weights) - scores.max())
-            fit /= fit.mean()
-            if earlier and len(likeness):  # the examples show how alike two recordings usually are
-                usual = np.exp(likeness @ self.pair_weights).mean()
-                alike = np.exp(Sounds.of(earlier, domain).likeness(sound) @ self.pair_weights) / usual
-                fit = (fit + self.persistence * np.tensordot(alike, was_said, 1)) / (
+            sound, fit, usual = ear.heard(turn)
+            if earlier and usual:
+                alike = np.exp(Sounds.joined(earlier).likeness(sound) @ self.pair_weights) / usual
+                fit = (fit + self.persistence * np.einsum("t,tgw->gw", alike, was_said)) / (
                     1 + self.persistence * was_said.sum(axis=0)
                 )
-            said = self.replies.chances(turn.system[0], domain) * fit
-            belief = (belief * said.sum(axis=1)).clip(1e-200)
+            said = ear.chances(turn.system[0]) * fit
+            belief = np.maximum(belief * said.sum(axis=1), 1e-200)
             belief /= belief.sum()
             was_said = np.concatenate([was_said, [said / said.sum(axis=1, keepdims=True)]])
-            earlier.append(turn)
-            return Belief.of_goals(domain.ontology, belief)
+            earlier.append(sound)
+            return Belief.of_goals(ontology, belief)
 
         return update
 
@@ -111,6 +118,27 @@ class Joint(Tracker):
         words = tuple(content["word_weights"][name] for name in WORD_FEATURES)
         pairs = tuple(content["pair_weights"][name] for name in PAIR_FEATURES)
         return cls(Replies(**content["replies"]), words, pairs, content["persistence"])
+
+
+class _Ear:
+    """What a tracker makes of one speaker's recordings, each worked out once."""
+
+    def __init__(self, tracker: Joint, context: Context) -> None:
+        if not context.domain.commands:
+            raise InputError("Joint tracks spoken commands, and cannot follow real calls.")
+        self.domain, self._tracker, self._speaker = context.domain, tracker, Speaker(context)
+        self.chances = cache(partial(tracker.replies.chances, domain=context.domain))
+        self._known: dict[tuple[object, ...], tuple[Sounds, np.ndarray, float]] = {}
+
+    def heard(self, turn: Turn) -> tuple[Sounds, np.ndarray, float]:
+        """The recording, each word's fit to it, and how like it the speaker's examples usually are, or 0."""
+        key = (*turn.heard.items(), turn.posteriors is None or turn.posteriors.tobytes())
+        if key not in self._known:
+            features, likeness = self._speaker.evidence(sound := Sounds.of([turn], self.domain))
+            fit = np.exp((scores := features @ self._tracker.word_weights) - scores.max())
+            usual = np.exp(likeness @ self._tracker.pair_weights).mean() if len(likeness) else 0
+            self._known[key] = sound, fit / fit.mean(), usual
+        return self._known[key]
 
 
 def _fit(cases: list[tuple[np.ndarray, np.ndarray]], usual: tuple[float, ...], firmness: float) -> tuple[float, ...]:

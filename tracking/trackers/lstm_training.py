@@ -10,6 +10,7 @@ from pydantic import Field
 from torch import Tensor
 
 from phonetrack.errors import InputError
+from phonetrack.optimisers import AdamW, Sgd
 from phonetrack.progress import tracked
 from phonetrack.settings import Settings
 from phonetrack.tensors import one_core, seeded
@@ -78,25 +79,21 @@ def train_filters(
     checks = [extracted.whole(group) for group in groups(held_out, DIALOGUES_AT_ONCE)]
     # Dividing by the mean size of a batch, not its own, gives every turn the same weight.
     usual_size = min(settings.batch, len(training)) * extracted.lengths.mean() * slots
-    optimiser: torch.optim.Optimizer
-    if settings.optimiser == "sgd":
-        optimiser = torch.optim.SGD(filters.parameters(), settings.learning_rate, settings.momentum, fused=True)
-    else:
-        optimiser = torch.optim.AdamW(
-            filters.parameters(), settings.learning_rate, weight_decay=settings.weight_decay, fused=True
-        )
+    weights = filters.parameters()
+    optimiser = (
+        Sgd(weights, settings.momentum) if settings.optimiser == "sgd" else AdamW(weights, settings.weight_decay)
+    )
     best: dict[int, tuple[float, ValueFilters]] = {}
     losses = []
     for epoch in tracked(range(settings.epochs), features, settings.epochs):
-        optimiser.param_groups[0]["lr"] = settings.learning_rate * (1 - epoch / settings.epochs)
         steps = groups(training, settings.batch)
         for group in (steps[index] for index in rng.permutation(len(steps))):
             stop_if_cancelled()
-            optimiser.zero_grad()
+            filters.zero_grad()
             batch = extracted.sampled(group, settings.other_values, rng)
             (summed_loss(filters, batch, Dropout(settings.dropout, rng)) / usual_size).backward()
             torch.nn.utils.clip_grad_norm_(filters.parameters(), LONGEST_GRADIENT, foreach=True)
-            optimiser.step()
+            optimiser.step(settings.learning_rate * (1 - epoch / settings.epochs))
         with torch.no_grad():
             total = sum(summed_loss(filters, check).item() for check in checks)
         losses.append(total / float(extracted.lengths[held_out].sum() * slots))

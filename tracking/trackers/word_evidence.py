@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -58,11 +59,17 @@ class Sounds(NamedTuple):
         profiles /= np.linalg.norm(profiles, axis=1, keepdims=True) + 1e-9
         return cls(confidences, profiles, np.sqrt(np.vstack(steps), dtype=np.float32), np.cumsum(list(map(len, steps))))
 
+    @classmethod
+    def joined(cls, singles: Sequence["Sounds"]) -> "Sounds":
+        confidences, profiles, steps, _ = zip(*singles, strict=True)
+        offsets = np.array([0, *accumulate(map(len, steps))])
+        return cls(np.concatenate(confidences), np.concatenate(profiles), np.concatenate(steps), offsets)
+
     def likeness(self, one: "Sounds") -> np.ndarray:
         """(recordings, PAIR_FEATURES): how like each of these is to `one`."""
         phones = -warped_distances(one.steps, self.steps, self.offsets)
-        lengths = -np.abs(np.log((np.diff(self.offsets) + 1) / (len(one.steps) + 1)))
-        return np.column_stack([10 * phones, self.profiles @ one.profiles[0], lengths])
+        lengths = -np.abs(np.log((self.offsets[1:] - self.offsets[:-1] + 1) / (len(one.steps) + 1)))
+        return np.array([10 * phones, self.profiles @ one.profiles[0], lengths]).T
 
 
 def _predicted_mistakes(domain: Domain) -> np.ndarray:

@@ -14,7 +14,7 @@ from acoustics.network.decoding import frame_outputs
 from acoustics.network.examples import Example, Splicer
 from acoustics.network.layers import NetworkSettings, StateNetwork
 from acoustics.network.word_loss import word_loss
-from phonetrack.muon import Muon
+from phonetrack.optimisers import Muon
 
 
 @pytest.mark.parametrize(
