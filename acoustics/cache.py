@@ -154,7 +154,7 @@ _LARGE = ("scores", "values")
 def write_cache(path: Path, pieces: Iterable[Cache], rows: int, steps: int) -> None:
     """Join caches of one lexicon, which have `rows` and `steps` between them. One is in memory at a time."""
     small, groups = defaultdict(list), dict[str, str]()
-    with FORMAT.streamed_hdf5(path) as file:
+    with FORMAT.new_hdf5(path) as file:
         ends = dict.fromkeys(_LARGE, 0)
         for piece in pieces:
             lexicon, groups = piece.lexicon, groups | piece.groups

@@ -22,6 +22,7 @@ def connected(address: str) -> Iterator[None]:
         import distributed
     except ImportError:
         raise InputError("--scheduler needs the extra: pip install '.[cluster]'") from None
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # it logs a traceback for what we report below
     try:
         client = distributed.Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -1,6 +1,5 @@
 """Everything we store names its format and version, and appears whole or not at all."""
 
-import io
 import json
 import shutil
 import uuid
@@ -66,15 +65,12 @@ class Format:
             return {}
 
     def write_hdf5(self, path: Path, datasets: Mapping[str, Any]) -> None:
-        """The file is built in memory, since the HDF5 library may crash when its own write finds the disk full."""
-        with h5py.File(image := io.BytesIO(), "w") as file:
-            file.attrs.update(self.stamp)
+        with self.new_hdf5(path) as file:
             file.update(datasets)
-        write_whole(path, image.getbuffer())
 
     @contextmanager
-    def streamed_hdf5(self, path: Path) -> Iterator[h5py.File]:
-        """A new file that is too large to build in memory."""
+    def new_hdf5(self, path: Path) -> Iterator[h5py.File]:
+        """Python does the writing, so that a full disk raises its usual OSError."""
         with new_file(path) as draft, draft.open("w+b") as stream, h5py.File(stream, "w") as file:
             file.attrs.update(self.stamp)
             yield file
@@ -108,7 +104,7 @@ def new_file(path: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
-def write_whole(path: Path, content: bytes | memoryview) -> None:
+def write_whole(path: Path, content: bytes) -> None:
     with new_file(path) as draft:
         draft.write_bytes(content)
 
