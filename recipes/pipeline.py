@@ -57,6 +57,7 @@ def run_recipe(
             stored, chosen = StageFolder(run.folder, stage.name), place >= names.index(first)
             if (output := stored.current(inputs)) and not (force and chosen):
                 log.info("%s: up to date", stage.name)
+                stored.clear_drafts()
             elif chosen:
                 _compute(run, wanted[place:], inputs, list(outputs))
                 output = stored.current(inputs)

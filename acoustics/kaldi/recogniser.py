@@ -11,7 +11,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
-from acoustics.cache import Cache, Row, pool_speech
+from acoustics.cache import Cache, Row
 from acoustics.corpora.checks import checked_labels
 from acoustics.corpora.listing import TEST, TRAIN, Entry, Listing, require_no_fatal
 from acoustics.corpora.takes import split_by_take
@@ -21,6 +21,7 @@ from acoustics.hmm.graph import IMPOSSIBLE, WordGraph, phone_loop_score
 from acoustics.kaldi.files import kaldi_ids, read_frame_archive, read_symbols, read_table
 from acoustics.kaldi.states import read_folding
 from acoustics.lexicon import STATES_PER_PHONE, Lexicon
+from acoustics.pooling import pool_speech
 from phonetrack.errors import InputError, some_of, unknown_name
 from phonetrack.text import plain_word
 

@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from acoustics.cache import pool_speech
 from acoustics.frontend.speech import speech_region, steadiness
 from acoustics.frontend.store import Utterance
 from acoustics.hmm.graph import WordGraph, phone_loop_score
 from acoustics.lexicon import STATES_PER_PHONE, Lexicon
 from acoustics.network.decoding import Frames, frame_outputs
 from acoustics.network.layers import StateNetwork
+from acoustics.pooling import pool_speech
 from acoustics.recognition.calibration import Calibration
 from phonetrack.tensors import one_core
 from phonetrack.workers import in_batches

@@ -1,9 +1,9 @@
 """How many bytes each stage needs, judged from what `prepare` found. The figures err on the high side."""
 
-from acoustics.cache import FRAMES_A_STEP
 from acoustics.frontend.extract import feature_bytes
 from acoustics.frontend.frames import FRAME_SECONDS
 from acoustics.network.layers import StateNetwork
+from acoustics.pooling import FRAMES_A_STEP
 from acoustics.recognition.folds import FOLDS
 from recipes.stages.run import Run
 

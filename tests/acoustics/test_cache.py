@@ -3,9 +3,10 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from acoustics.cache import Cache, Row, pool, shortened
+from acoustics.cache import Cache, Row, shortened, write_cache
 from acoustics.lexicon import Lexicon
-from tests.toy import TARGETS, UNHEARD, WORDS
+from acoustics.pooling import pool
+from tests.toy import TARGETS, UNHEARD, WORDS, random_cache
 
 
 @given(st.integers(1, 45), st.integers(1, 6))
@@ -39,6 +40,22 @@ def test_a_take_weighs_one_and_test_takes_weigh_nothing():
     rows = [Row("", "s", "a", take, 1, split, scores, 0, np.ones((1, 2))) for take, split, scores in takes]
     correct, total = Cache.of(rows, Lexicon.of({"a": [["p"]], "b": [["p", "p"]]})).accuracy()
     assert (correct.tolist(), total.tolist()) == ([[0.75, 0]], [[2, 0]])
+
+
+def test_pieces_join_into_the_whole_wherever_they_are_cut(tmp_path):
+    whole = random_cache(words=3)
+    labels = zip(
+        whole.id, np.take(whole.speakers, whole.speaker), np.take(whole.lexicon.words, whole.word), strict=True
+    )
+    rows = [
+        Row(*label, whole.take[n], whole.rate[n], whole.split[n], whole.scores[n], 0, whole.posteriors(n))
+        for n, label in enumerate(labels)
+    ]
+    pieces = [Cache.of(rows[first : first + 7], whole.lexicon) for first in range(0, len(rows), 7)]
+    write_cache(tmp_path / "joined.h5", pieces, len(rows), len(whole.values))
+    np.testing.assert_equal(vars(Cache.read(tmp_path / "joined.h5")), vars(whole))
+    with h5py.File(tmp_path / "joined.h5") as file:
+        np.testing.assert_allclose([file["accuracy/correct"], file["accuracy/total"]], whole.accuracy())
 
 
 def test_the_file_is_as_documented_to_h5py_alone(toy_run):

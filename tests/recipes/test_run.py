@@ -49,6 +49,11 @@ def test_a_damaged_output_is_made_again_and_the_users_file_stays(again, tmp_path
     assert (tmp_path / "run/report/notes.txt").read_text() == "mine"
 
 
+def test_parts_that_nothing_will_go_on_from_are_removed(again, tmp_path):
+    (tmp_path / "run/.partial/features/0123/kept").mkdir(parents=True)
+    assert (again(), (tmp_path / "run/.partial").exists()) == ([], False)
+
+
 def test_damaged_records_are_made_again_but_a_later_releases_are_refused(again, tmp_path):
     (tmp_path / "run/run.json").write_text('{"form')
     (tmp_path / "run/decode/stage.json").write_text("")

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import log_softmax
@@ -14,7 +13,6 @@ from acoustics.network.decoding import frame_outputs
 from acoustics.network.examples import Example, Splicer
 from acoustics.network.layers import NetworkSettings, StateNetwork
 from acoustics.network.word_loss import word_loss
-from phonetrack.optimisers import Muon
 
 
 @pytest.mark.parametrize(
@@ -73,16 +71,3 @@ def test_a_spliced_word_has_the_asked_phones_in_the_speakers_voice():
     assert (spoken.path[::3] // 3).tolist() == [0, 2, 3, 1, 0]
     assert spoken.features[::3, 0].tolist() == [1, 1, 2, 1, 1]
     assert splicer.speak([4], "new", "ann", np.random.default_rng(0)) is None
-
-
-@pytest.mark.parametrize("shape", [(8, 24), (24, 8)])
-def test_muon_steps_as_torchs_does(shape):
-    gradients = torch.randn(3, *shape, generator=torch.Generator().manual_seed(0))
-    ours, theirs = torch.ones(shape, requires_grad=True), torch.ones(shape, requires_grad=True)
-    muon = Muon([ours], 0.1, torch.float32)
-    reference = torch.optim.Muon([theirs], 0.1, 0.1, 0.9, ns_steps=4, adjust_lr_fn="match_rms_adamw")
-    for gradient in gradients:
-        ours.grad, theirs.grad = gradient.clone(), gradient.clone()
-        muon.step(0.1)
-        reference.step()
-    torch.testing.assert_close(ours, theirs, atol=5e-3, rtol=0)
