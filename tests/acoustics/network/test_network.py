@@ -4,7 +4,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import log_softmax
 
-from acoustics.cache import pool
 from acoustics.frontend.extract import FeatureSettings
 from acoustics.hmm.graph import WordGraph
 from acoustics.lexicon import Lexicon, lexicon_for
@@ -13,6 +12,7 @@ from acoustics.network.decoding import frame_outputs
 from acoustics.network.examples import Example, Splicer
 from acoustics.network.layers import NetworkSettings, StateNetwork
 from acoustics.network.word_loss import word_loss
+from acoustics.pooling import pool
 
 
 @pytest.mark.parametrize(
