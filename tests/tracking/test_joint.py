@@ -102,6 +102,14 @@ def test_it_opens_with_the_slot_that_tells_most_and_understands_one_who_opens_fr
         assert belief.slots[slot][home.ontology.values[slot][0]] > 0.5
 
 
+def test_a_slot_that_the_first_answer_only_narrowed_is_still_requested():
+    goals = (("lamp", "on"), ("lamp", "off"), *(("tv", each) for each in ("on", "off", "up", "down")))
+    home = Ontology(("device", "action"), goals)
+    context = Context(Domain(home, tuple(f"w{n}" for n in range(6)), random_cache(words=8).lexicon))
+    belief = Belief.of_goals(home, np.array([0.475, 0.475, *[0.0125] * 4]))
+    assert InformedPolicy().start(context)(belief) == Act(REQUEST, "action")
+
+
 def test_it_asks_in_the_way_that_this_speaker_can_answer():
     doubt = [0.5, 0.5, 0]
     assert decisions(speaker(bed="red"), doubt)[0][:2] == (CONFIRM, "action")

@@ -8,6 +8,7 @@ from scipy.special import entr
 
 from tracking.beliefs import Belief, over_goals
 from tracking.dialogue import CONFIRM, HELLO, REQUEST, Act, Context
+from tracking.ontology import Ontology
 from tracking.policies import PATIENCE
 from tracking.policies.interface import EXECUTE, GIVE_UP, MOST_TURNS, Decider
 from tracking.trackers.replies import Replies
@@ -41,7 +42,7 @@ class InformedPolicy(NamedTuple):
     def greeting(self, context: Context) -> Act:
         """Ask first for the slot that tells most. It often settles another, as only a television has channels."""
         channel, ontology = _Channel(context, self.replies), context.domain.ontology
-        goals = np.full(len(ontology.goals), 1 / len(ontology.goals))
+        goals = _uniform(ontology)
         return Act(HELLO, max(ontology.slots, key=lambda slot: channel.information(Act(REQUEST, slot), goals)))
 
     def start(self, context: Context, rng: np.random.Generator | None = None) -> Decider:
@@ -52,9 +53,10 @@ class InformedPolicy(NamedTuple):
 
         def decide(belief: Belief) -> Act:
             (goals,) = over_goals([belief], ontology)
-            if not used:  # the greeting counts as a request for the slot that it made surest
-                sureness = {act: np.exp(-entr(list(belief.slots[act.slot].values())).sum()) for act in requests}
-                used[max(requests, key=lambda act: sureness[act] * len(ontology.values[act.slot]))] = 1
+            if not used:  # the greeting counts as a request for the slot whose doubt it cleared most
+                before, now = (entr(ontology.marginals(each)) + 1e-9 for each in (_uniform(ontology), goals))
+                left = [now[span].sum() / before[span].sum() for span in ontology.spans.values()]
+                used[requests[np.argmin(left)]] = 1
             doubted = np.argsort(np.abs(ontology.marginals(goals) - 0.5), kind="stable")[:MOST_CONFIRMATIONS]
             prompts = (*requests, *(confirmations[i] for i in doubted))
             gains = {each: channel.information(each, goals) / (1 + STALENESS * used[each]) for each in prompts}
@@ -67,3 +69,7 @@ class InformedPolicy(NamedTuple):
             return GIVE_UP if used.total() > MOST_TURNS else prompt
 
         return decide
+
+
+def _uniform(ontology: Ontology) -> np.ndarray:
+    return np.full(len(ontology.goals), 1 / len(ontology.goals))
