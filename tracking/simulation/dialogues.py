@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from phonetrack.workers import stop_if_cancelled
+from phonetrack.workers import batched, stop_if_cancelled
 from tracking.beliefs import Belief, over_goals
 from tracking.dialogue import Dialogue, Source, Turn
 from tracking.policies.interface import EXECUTE, GIVE_UP, Policy
@@ -72,14 +72,13 @@ def simulate(
     """
     cases = itertools.cycle(itertools.product(policies, levels, voices))
     episodes: dict[int, Episode] = {}
-    for first in range(0, count, AT_ONCE):
-        numbers = range(first, min(first + AT_ONCE, count))
+    for numbers in batched(range(count), AT_ONCE):
         going = dict(enumerate(_Exchange(*next(cases), np.random.default_rng([*seed, n])) for n in numbers))
         update = tracker.start_many([each.conversation.context for each in going.values()])
         while going:
             stop_if_cancelled()
             for place, belief in zip(list(going), update({n: each.answer() for n, each in going.items()}), strict=True):
                 if episode := going[place].ended(belief):
-                    episodes[first + place] = episode
+                    episodes[numbers[place]] = episode
                     del going[place]
     return [episodes[number] for number in range(count)]

@@ -10,7 +10,7 @@ from torch import Tensor
 from phonetrack.errors import InputError
 from phonetrack.storage import Format, new_folder
 from phonetrack.tensors import load_modules, one_core, save_modules, seeded
-from phonetrack.workers import stop_if_cancelled
+from phonetrack.workers import batched, stop_if_cancelled
 from tracking.beliefs import Belief
 from tracking.dialogue import Context, Dialogue, Turn
 from tracking.ontology import Ontology
@@ -93,9 +93,8 @@ class LstmTracker(Tracker):
         for slots in {each.context.domain.ontology.slots for each in dialogues}:
             order = [i for i, each in enumerate(dialogues) if each.context.domain.ontology.slots == slots]
             order.sort(key=lambda i: len(dialogues[i].turns))
-            for first in range(0, len(order), DIALOGUES_AT_ONCE):
+            for chosen in batched(order, DIALOGUES_AT_ONCE):
                 stop_if_cancelled()
-                chosen = order[first : first + DIALOGUES_AT_ONCE]
                 beliefs |= zip(chosen, self._beliefs([dialogues[i] for i in chosen]), strict=True)
         return [beliefs[i] for i in range(len(dialogues))]
 
