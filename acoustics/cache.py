@@ -57,7 +57,7 @@ class Cache:
     groups: dict[str, str]  # each speaker's, or ""
 
     @classmethod
-    def of(cls, rows: Iterable[Row], lexicon: Lexicon, groups: Mapping[str, str] | None = None) -> "Cache":
+    def of(cls, rows: Iterable[Row], lexicon: Lexicon, groups: Mapping[str, str] | None = None) -> Cache:
         ids, speakers, words, takes, rates, splits, scores, background, posteriors = zip(*rows, strict=True)
         names, speaker = np.unique(speakers, return_inverse=True)
         return cls(
@@ -77,7 +77,7 @@ class Cache:
         )
 
     @classmethod
-    def read(cls, path: Path) -> "Cache":
+    def read(cls, path: Path) -> Cache:
         """The scores and posteriors stay on disk until they are used."""
         with FORMAT.open_hdf5(path) as file:
             lexicon = Lexicon.of(json.loads(file["pronunciations"][()]), whole(file["phones"]))

@@ -35,7 +35,7 @@ class Lexicon:
     phones: tuple[str, ...]
 
     @classmethod
-    def of(cls, entries: Mapping[str, Iterable[Iterable[str]]], phones: Iterable[str] = ()) -> "Lexicon":
+    def of(cls, entries: Mapping[str, Iterable[Iterable[str]]], phones: Iterable[str] = ()) -> Lexicon:
         """Words and phones are sorted, so that the order of a file's lines changes no result."""
         tidy = {word: tuple(sorted({tuple(each) for each in entries[word]})) for word in sorted(entries)}
         used = {phone for variants in tidy.values() for variant in variants for phone in variant}

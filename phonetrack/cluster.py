@@ -39,7 +39,7 @@ def connected(address: str) -> Iterator[None]:
             yield from in_order(submit, jobs, max(FEWEST_AHEAD, 2 * threads))
         except distributed.KilledWorker as error:
             raise InputError(f"One job ended every worker that tried it. Give workers more memory. {error}") from None
-        except (distributed.client.FutureCancelledError, distributed.client.ClosedClientError, ConnectionError):
+        except distributed.client.FutureCancelledError, distributed.client.ClosedClientError, ConnectionError:
             raise InputError(f"Lost the scheduler at {address}. The same command goes on where it stopped.") from None
 
     with client, using(cluster=run):

@@ -6,15 +6,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 from phonetrack.digests import folder_digest
 from phonetrack.errors import InputError
 from phonetrack.progress import tracked
 from phonetrack.storage import draft_of
 from phonetrack.workers import anywhere
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -26,7 +23,7 @@ class Parts:
 
     folder: Path
 
-    def __truediv__(self, name: str) -> "Parts":
+    def __truediv__(self, name: str) -> Parts:
         (self.folder / name).mkdir(exist_ok=True)
         return Parts(self.folder / name)
 
@@ -54,7 +51,7 @@ class Parts:
             shutil.rmtree(earlier, ignore_errors=True)
         return path
 
-    def made(self, write: Callable[[T, Path], None], jobs: Sequence[T], description: str) -> list[Path]:
+    def made[T](self, write: Callable[[T, Path], None], jobs: Sequence[T], description: str) -> list[Path]:
         """The part of each job. Those that are missing are written, on the cluster if there is one."""
         paths = [self.find(str(number)) for number in range(len(jobs))]
         missing = [(str(number), job) for number, job in enumerate(jobs) if not paths[number]]

@@ -2,12 +2,9 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
-
-T = TypeVar("T")
 
 messages = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 _bars = Progress(
@@ -42,7 +39,7 @@ def bar(description: str, total: int) -> Iterator[Callable[[int], None]]:
         _bars.remove_task(task)
 
 
-def tracked(items: Iterable[T], description: str, total: int) -> Iterator[T]:
+def tracked[T](items: Iterable[T], description: str, total: int) -> Iterator[T]:
     with bar(description, total) as advance:
         for item in items:
             yield item

@@ -10,14 +10,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext, suppress
 from contextvars import ContextVar
-from typing import Any, Literal, NamedTuple, TypeVar
+from itertools import batched
+from typing import Any, Literal, NamedTuple
 
 from threadpoolctl import threadpool_limits
 
 from phonetrack.progress import tracked
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 Device = Literal["auto", "cpu", "cuda"]
 
@@ -51,7 +49,7 @@ def using(**changes: Any) -> Iterator[None]:
 
 def cores() -> int:
     """How many jobs this thread may run at once."""
-    return means().jobs or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+    return means().jobs or os.process_cpu_count() or 1
 
 
 def stop_if_cancelled() -> None:
@@ -60,7 +58,7 @@ def stop_if_cancelled() -> None:
         raise CancelledError
 
 
-def in_order(submit: Callable[[T], "Future[R]"], jobs: Sequence[T], ahead: int) -> Iterator[R]:
+def in_order[T, R](submit: Callable[[T], Future[R]], jobs: Sequence[T], ahead: int) -> Iterator[R]:
     """Yield the result of each job, with no more than `ahead` of them submitted before they are read."""
     running: deque[Future[R]] = deque()
 
@@ -79,7 +77,7 @@ def in_order(submit: Callable[[T], "Future[R]"], jobs: Sequence[T], ahead: int) 
         yield first()
 
 
-def in_parallel(function: Callable[[T], R], jobs: Sequence[T]) -> Iterator[R]:
+def in_parallel[T, R](function: Callable[[T], R], jobs: Sequence[T]) -> Iterator[R]:
     """Yield `function(job)` for each job in order, from this machine."""
     count, outer = min(cores(), len(jobs)), means()
     with nullcontext() if outer.jobs else threadpool_limits(1, "blas"):
@@ -97,18 +95,14 @@ def in_parallel(function: Callable[[T], R], jobs: Sequence[T]) -> Iterator[R]:
             pool.shutdown(cancel_futures=True)
 
 
-def anywhere(function: Callable[[T], R], jobs: Sequence[T]) -> Iterator[R]:
+def anywhere[T, R](function: Callable[[T], R], jobs: Sequence[T]) -> Iterator[R]:
     """`in_parallel`, but on the cluster if there is one. All that `function` refers to is then sent along."""
     return (means().cluster or in_parallel)(function, jobs)
 
 
-def batched(items: Sequence[T], size: int) -> list[Sequence[T]]:
-    return [items[start : start + size] for start in range(0, len(items), size)]
-
-
-def in_batches(
+def in_batches[T, R](
     function: Callable[[Sequence[T]], Iterable[R]], items: Sequence[T], description: str, size: int = 32
 ) -> Iterator[R]:
     """Yield one result an item, in order, from a function that takes `size` items at a time."""
-    results = in_parallel(lambda batch: list(function(batch)), batched(items, size))
+    results = in_parallel(lambda batch: list(function(batch)), list(batched(items, size)))
     return tracked((result for batch in results for result in batch), description, len(items))

@@ -40,7 +40,7 @@ class Recipe(RecogniserSettings):
     control: ControlSettings = ControlSettings()
     calls: CallSettings = CallSettings()  # real calls, in place of a corpus
 
-    def with_preset(self, name: str) -> "Recipe":
+    def with_preset(self, name: str) -> Recipe:
         """The same recipe with another recogniser. The seed and the time scales stay."""
         plain = RecogniserSettings().updated(preset(name)).model_dump(exclude={"seed", "perturb"})
         return self.updated(plain | {"preset": name})

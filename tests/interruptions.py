@@ -13,7 +13,7 @@ RESULTS = ("cache/posteriors.h5", "adapt/model/weights.safetensors", "report/res
 
 
 def started(*arguments, **options):
-    command = [sys.executable, "-m", "recipes.cli", *map(str, arguments)]
+    command = [sys.executable, "-m", "phonetrack", *map(str, arguments)]
     return subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, **options)
 
 

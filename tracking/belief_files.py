@@ -32,7 +32,7 @@ def read_beliefs(path: Path, sets: Sequence[DialogueSet]) -> list[Beliefs]:
             stored = content["sets"][each.name]
             commands, beliefs = tuple(stored["commands"]), [np.array(rows, float) for rows in stored["beliefs"]]
             joint, ontology = stored["over"] == "goals", each.domain.ontology
-        except (KeyError, TypeError, ValueError):
+        except KeyError, TypeError, ValueError:
             raise InputError(f"{path} has no readable beliefs for the dialogues '{each.name}'.") from None
         shapes = [(len(dialogue.turns), len(ontology.goals if joint else commands)) for dialogue in each.dialogues]
         if commands != each.domain.commands or [rows.shape for rows in beliefs] != shapes:

@@ -16,13 +16,13 @@ class Belief(NamedTuple):
     joint: dict[tuple[str, ...], float] | None = None
 
     @classmethod
-    def of_values(cls, ontology: Ontology, row: np.ndarray) -> "Belief":
+    def of_values(cls, ontology: Ontology, row: np.ndarray) -> Belief:
         """From one probability for each of `ontology.pairs`."""
         shares = row.tolist()
         return cls({s: dict(zip(ontology.values[s], shares[span], strict=True)) for s, span in ontology.spans.items()})
 
     @classmethod
-    def of_goals(cls, ontology: Ontology, row: np.ndarray) -> "Belief":
+    def of_goals(cls, ontology: Ontology, row: np.ndarray) -> Belief:
         """From one probability for each of `ontology.goals`."""
         values = ontology.marginals(row)
         return cls(cls.of_values(ontology, values).slots, dict(zip(ontology.goals, row.tolist(), strict=True)))

@@ -43,7 +43,7 @@ class Turn:
     @classmethod
     def of_word(
         cls, domain: Domain, prompt: Act, heard: Mapping[str, float], posteriors: np.ndarray | None = None
-    ) -> "Turn":
+    ) -> Turn:
         """A turn in which the user answers with one of the domain's words."""
         meanings = []
         for word, confidence in heard.items():

@@ -70,7 +70,7 @@ class PhoneEncoder(nn.Module):
             save_modules([self], draft / "weights.safetensors")
 
     @classmethod
-    def load(cls, folder: Path = BUNDLED) -> "PhoneEncoder":
+    def load(cls, folder: Path = BUNDLED) -> PhoneEncoder:
         description = FORMAT.read_json(folder / "encoder.json")
         with seeded(0):
             encoder = cls(description.pop("phones"), description.pop("size"))

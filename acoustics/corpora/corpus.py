@@ -28,10 +28,10 @@ class Corpus:
     notes: list[str]
 
     @classmethod
-    def of(cls, findings: Findings, lexicon: Lexicon) -> "Corpus":
+    def of(cls, findings: Findings, lexicon: Lexicon) -> Corpus:
         return cls(CutSet(list(map(_cut, findings.usable))), lexicon, findings.faults, findings.notes)
 
-    def require_usable(self) -> "Corpus":
+    def require_usable(self) -> Corpus:
         """Raise unless work can go on with the recordings that have no fault. Otherwise say what is left out."""
         require_no_fatal(self.faults)
         if not len(self.cuts):

@@ -2,12 +2,12 @@
 
 import gzip
 import json
+from itertools import batched
 from pathlib import Path
 
 from lhotse import CutSet, MonoCut
 
 from phonetrack.errors import InputError
-from phonetrack.workers import batched
 
 
 def write_cuts(path: Path, cuts: CutSet) -> None:
@@ -18,7 +18,7 @@ def write_cuts(path: Path, cuts: CutSet) -> None:
         return known | {"type": "MonoCut"} if isinstance(item, MonoCut) else known
 
     with gzip.GzipFile(path, "wb", compresslevel=1, mtime=0) as file:
-        for some in batched(list(cuts), 4096):
+        for some in batched(cuts, 4096):
             file.write("".join(json.dumps(cut, default=fields) + "\n" for cut in some).encode())
 
 

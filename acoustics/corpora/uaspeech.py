@@ -109,7 +109,7 @@ def _read_sheet(path: Path, *, required: bool) -> Iterator[tuple[tuple[int, str]
         sheet = xlrd.open_workbook(path, logfile=io.StringIO()).sheet_by_name("Word_filename")
         rows = [[str(cell).strip().upper() for cell in sheet.row_values(row)] for row in range(sheet.nrows)]
         header = next(row for row in rows if {"WORD", "FILE NAME"} <= set(row))
-    except (xlrd.XLRDError, xlrd.compdoc.CompDocError, StopIteration):
+    except xlrd.XLRDError, xlrd.compdoc.CompDocError, StopIteration:
         if required:
             raise InputError(f"{path} needs a sheet Word_filename with the columns WORD and FILE NAME.") from None
         return

@@ -53,12 +53,12 @@ class FeatureSettings(Settings):
     imported: int = Field(default=0, ge=0)  # set from the corpus: the width of Kaldi features that replace audio
 
     @model_validator(mode="after")
-    def _enough_bins(self) -> "FeatureSettings":
+    def _enough_bins(self) -> FeatureSettings:
         if not self.imported and self.bins < FEWEST_BINS:
             raise ValueError(f"bins must be at least {FEWEST_BINS}")
         return self
 
-    def resolved(self, cuts: CutSet) -> "FeatureSettings":
+    def resolved(self, cuts: CutSet) -> FeatureSettings:
         if widths := {cut.num_features: cut.id for cut in cuts if not cut.has_recording}:
             if len(widths) > 1:
                 raise InputError(f"The features of {' and '.join(widths.values())} differ in width: {list(widths)}.")

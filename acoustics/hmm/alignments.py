@@ -1,6 +1,7 @@
 """Alignments: the state of every frame of a recording. Time-scaled copies stretch their recording's."""
 
 from collections.abc import Callable, Sequence
+from itertools import batched
 from pathlib import Path
 
 import h5py
@@ -12,7 +13,7 @@ from acoustics.frontend.store import Utterance
 from acoustics.lexicon import STATES_PER_PHONE
 from phonetrack.parts import Parts
 from phonetrack.storage import Format, whole
-from phonetrack.workers import batched, in_batches
+from phonetrack.workers import in_batches
 
 FORMAT = Format("alignments", 1)
 SHARD = 2048  # recordings
@@ -46,7 +47,7 @@ def align_in_shards(
     def write(some: Sequence[Utterance], folder: Path) -> None:
         write_alignments(folder / "alignments.h5", align(some))
 
-    folders = kept.made(write, batched([each for each in utterances if each.label.rate == 1], SHARD), "aligning")
+    folders = kept.made(write, list(batched((each for each in utterances if each.label.rate == 1), SHARD)), "aligning")
     return {name: path for each in folders for name, path in read_alignments(each / "alignments.h5").items()}
 
 

@@ -17,7 +17,7 @@ class Mixtures:
     variances: np.ndarray
 
     @classmethod
-    def flat(cls, states: int, dimensions: int) -> "Mixtures":
+    def flat(cls, states: int, dimensions: int) -> Mixtures:
         return cls(np.ones((states, 1)), np.zeros((states, 1, dimensions)), np.ones((states, 1, dimensions)))
 
     @cached_property
@@ -36,7 +36,7 @@ class Mixtures:
         """The `moments` rows summed into the components of their states, by each one's responsibility."""
         return _statistics(self._linear, frames, path)
 
-    def refitted(self, statistics: np.ndarray) -> "Mixtures":
+    def refitted(self, statistics: np.ndarray) -> Mixtures:
         """The maximum-likelihood update. One frame of the old model keeps unheard states as they were."""
         sums, squares = np.split(statistics[..., :-1], 2, axis=2)
         counts = statistics[..., -1:] + 1
@@ -45,7 +45,7 @@ class Mixtures:
         weights = statistics[..., -1] + self.weights
         return Mixtures(weights / weights.sum(axis=1, keepdims=True), means, variances.clip(VARIANCE_FLOOR))
 
-    def split(self, frames_by_state: np.ndarray) -> "Mixtures":
+    def split(self, frames_by_state: np.ndarray) -> Mixtures:
         """Twice the components, each pushed apart from its twin if it has the frames to feed both."""
         divides = self.weights * frames_by_state[:, None] >= 2 * FRAMES_A_COMPONENT
         signs = np.random.default_rng(0).choice([-1, 1], self.means.shape)

@@ -29,7 +29,7 @@ class WordGraph(NamedTuple):
     word_start: np.ndarray  # the first node of each word, and the total
 
     @classmethod
-    def of(cls, lexicon: Lexicon, words: Iterable[str] | None = None) -> "WordGraph":
+    def of(cls, lexicon: Lexicon, words: Iterable[str] | None = None) -> WordGraph:
         index = {phone: number for number, phone in enumerate(lexicon.phones)}
         states: list[int] = []
         heads, entries, exits, skips, word_start = [], [], [], [], [0]

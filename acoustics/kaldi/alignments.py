@@ -72,7 +72,7 @@ def _from_ctm(path: Path, symbols: dict[str, str], lexicon: Lexicon) -> Alignmen
             first, last = (round(time / FRAME_SECONDS) for time in (float(start), float(start) + float(duration)))
             if not 0 <= first <= last < 2**20:
                 raise ValueError
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             raise InputError(f"{path}, line {number} should read: utterance channel start duration phone") from None
         spans[name].append((first, last, monophone(symbols.get(phone, phone), lexicon, path)))
     alignments = {}

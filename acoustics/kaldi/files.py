@@ -126,7 +126,7 @@ def _reading(path: Path) -> Iterator[None]:
         raise InputError(f"There is no file {path}.")
     try:
         yield
-    except (RuntimeError, ValueError, EOFError, MemoryError, gzip.BadGzipFile):
+    except RuntimeError, ValueError, EOFError, MemoryError, gzip.BadGzipFile:
         raise InputError(f"{path} is damaged, or is not the kind of Kaldi archive that is needed here.") from None
 
 

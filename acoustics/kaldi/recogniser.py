@@ -159,7 +159,7 @@ def _from_nbest(path: Path, output: KaldiOutput, lexicon: Lexicon) -> Iterator[t
         for source, table, weight in costs:
             try:
                 score -= weight * float(table[key].value)
-            except (KeyError, ValueError):
+            except KeyError, ValueError:
                 raise InputError(f"{source} has no cost for '{key}'.") from None
         scores = lists[re.sub(r"-\d+$", "", key)]
         scores[index[word]] = np.fmax(scores[index[word]], score)

@@ -22,7 +22,7 @@ class Example(NamedTuple):
     speaker: str  # empty for an example that nobody spoke
 
     @classmethod
-    def of(cls, utterance: Utterance, alignments: Alignments, bins: int) -> "Example":
+    def of(cls, utterance: Utterance, alignments: Alignments, bins: int) -> Example:
         region, first = speech_region(utterance.features(), bins)
         path = path_of(utterance, alignments)[first : first + len(region)]
         return cls(region, path, utterance.label.word, utterance.label.speaker)

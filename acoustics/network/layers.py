@@ -88,7 +88,7 @@ class StateNetwork(nn.Module):
         counts = np.maximum(counts, np.median(counts[counts > 0]) / 10)
         self.log_prior[:] = torch.tensor(np.log(counts / counts.sum()))
 
-    def with_phones(self, mixtures: np.ndarray) -> "StateNetwork":
+    def with_phones(self, mixtures: np.ndarray) -> StateNetwork:
         """A copy with other phones, each a row of `mixtures` (new phones, own phones)."""
 
         def spread(values: Tensor, steps: int) -> nn.Parameter:
@@ -103,7 +103,7 @@ class StateNetwork(nn.Module):
         return network
 
     @torch.no_grad()
-    def retreat(self, earlier: "StateNetwork", share: float) -> None:
+    def retreat(self, earlier: StateNetwork, share: float) -> None:
         """Move the weights a share of the way back to an earlier network's."""
         for own, old in zip(self.parameters(), earlier.parameters(), strict=True):
             own.lerp_(old.to(own.device), share)

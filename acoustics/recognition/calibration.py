@@ -24,19 +24,17 @@ class Calibration(NamedTuple):
     tolerance: float = STRANGERS_TOLERANCE  # the greatest misfit that is accepted
     sharpening: float = 1  # of `scale`, for the final networks
 
-    def final(self) -> "Calibration":
+    def final(self) -> Calibration:
         return self._replace(scale=self.scale * self.sharpening)
 
     def least_score(self, background: float, silence: float) -> float:
         """A best word must score above this, unscaled, or the recording is rejected."""
         return max(background - self.tolerance * (background - silence + FAINT), silence)
 
-    def for_strangers(self) -> "Calibration":
+    def for_strangers(self) -> Calibration:
         return self._replace(tolerance=max(self.tolerance, STRANGERS_TOLERANCE), sharpening=1)
 
-    def refitted(
-        self, scores: np.ndarray, misfits: np.ndarray, words: np.ndarray, weights: np.ndarray
-    ) -> "Calibration":
+    def refitted(self, scores: np.ndarray, misfits: np.ndarray, words: np.ndarray, weights: np.ndarray) -> Calibration:
         """Fit to unscaled `scores` (rows, words) of held-out rows, whose right `words` are given.
 
         This calibration is the prior. It keeps the scale finite when every held-out take is right.

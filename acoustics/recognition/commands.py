@@ -24,7 +24,7 @@ class Accuracy(NamedTuple):
     interval: tuple[float, float]  # 95%
 
     @classmethod
-    def of(cls, correct: float, takes: float) -> "Accuracy":
+    def of(cls, correct: float, takes: float) -> Accuracy:
         correct, takes = round(float(correct), 6), round(takes)
         return cls(correct, takes, jeffreys_interval(correct, takes))
 

@@ -69,11 +69,11 @@ class Ensemble:
         return [folds.get(each.take) for each in utterances]
 
     @property
-    def portable(self) -> "Ensemble":
+    def portable(self) -> Ensemble:
         final, folds = (tuple(each.portable for each in own) for own in (self.final, self.folds))
         return replace(self, final=final, folds=folds)
 
-    def calibrated(self, utterances: Sequence[Utterance], hearings: Sequence[Hearing], lexicon: Lexicon) -> "Ensemble":
+    def calibrated(self, utterances: Sequence[Utterance], hearings: Sequence[Hearing], lexicon: Lexicon) -> Ensemble:
         """Calibrate on the unscaled `cross_fitted` hearings of `utterances`."""
         if not utterances:
             return self

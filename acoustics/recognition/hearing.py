@@ -33,7 +33,7 @@ class Hearing(NamedTuple):
     least_score: float  # a best word under this is rejected
     posteriors: np.ndarray  # (steps, phones), pooled, without the silence around the word
 
-    def scaled(self, scale: float) -> "Hearing":
+    def scaled(self, scale: float) -> Hearing:
         rest = (scale * self.background, scale * self.silence, scale * self.least_score)
         return Hearing(scale * self.scores, *rest, self.posteriors)
 
@@ -45,11 +45,11 @@ class Member:
     words: frozenset[str] = frozenset()  # that were spoken in them
 
     @property
-    def portable(self) -> "Member":
+    def portable(self) -> Member:
         """With only what hearing needs, to send to a worker."""
         return Member(self.network, words=self.words)
 
-    def having_learnt(self, network: StateNetwork, utterances: Sequence[Utterance]) -> "Member":
+    def having_learnt(self, network: StateNetwork, utterances: Sequence[Utterance]) -> Member:
         new = {each.label.digest for each in utterances} - self.seen
         seen = self.seen | new if new else self.seen  # a large set, which most speakers' members can share
         return Member(network, seen, self.words | {each.label.word for each in utterances})

@@ -1,6 +1,7 @@
 """Scoring stored utterances, each with networks that never saw its take."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import batched
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,6 @@ from acoustics.recognition.model import Model
 from phonetrack.parts import Parts
 from phonetrack.progress import tracked
 from phonetrack.storage import Format, whole
-from phonetrack.workers import batched
 
 FORMAT = Format("hearings", 1)
 SHARD = 2048  # utterances

@@ -113,7 +113,7 @@ class Model:
                 load_encoder(features.encoder, features.layer).save(draft / ENCODER_FOLDER)
 
     @classmethod
-    def load(cls, folder: Path) -> "Model":
+    def load(cls, folder: Path) -> Model:
         if not (folder / "model.json").is_file():
             raise InputError(f"{folder} is not a model: it has no model.json. A run's model is in adapt/model.")
         description = FORMAT.read_json(folder / "model.json")

@@ -125,7 +125,7 @@ def talk(
             log.info("%s", controller.question)
 
 
-def _announce(reply: "Reply", speaker: str) -> None:
+def _announce(reply: Reply, speaker: str) -> None:
     if reply.belief:
         best = [(slot, *max(own.items(), key=lambda item: item[1])) for slot, own in reply.belief.slots.items()]
         log.info(

@@ -52,7 +52,7 @@ class Reading:
     def selection(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if value and name != "allow_commands"}
 
-    def listing(self, path: Path) -> "Listing":
+    def listing(self, path: Path) -> Listing:
         from acoustics.corpora.importers import Selection, list_corpus
 
         return list_corpus(path, Selection().updated(self.selection), allow_commands=self.allow_commands)

@@ -31,7 +31,7 @@ class System(NamedTuple):
             self.tracker.save(draft / "tracker")
 
     @classmethod
-    def load(cls, folder: Path) -> "System":
+    def load(cls, folder: Path) -> System:
         if not (folder / "system.json").is_file():
             raise InputError(f"{folder} has no system.json. Give the folder that `enrol` wrote.")
         content, model = FORMAT.read_json(folder / "system.json"), Model.load(folder / "model")

@@ -28,7 +28,7 @@ class Run:
     allow_commands: bool = False
 
     @classmethod
-    def open(cls, folder: Path, *, allow_commands: bool = False) -> "Run":
+    def open(cls, folder: Path, *, allow_commands: bool = False) -> Run:
         """A run that was made earlier."""
         if not (folder / "recipe.toml").is_file():
             raise InputError(f"{folder} holds no run. Give the folder that `run --out` wrote.")

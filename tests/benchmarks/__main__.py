@@ -28,7 +28,7 @@ def seconds(work, out):
             count += 1
     else:
         out.mkdir(parents=True)
-        command = [sys.executable, "-m", "recipes.cli", *(str(part).replace("{}", str(out)) for part in work)]
+        command = [sys.executable, "-m", "phonetrack", *(str(part).replace("{}", str(out)) for part in work)]
         done = subprocess.run(command, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
     return (time.perf_counter() - began) / max(count, 1)

@@ -55,7 +55,7 @@ def timed(*arguments, **environment):
 
 
 def compare(table, lexicon):
-    command = ["recipes.cli", "run", "commands", "--corpus", table, "--lexicon", lexicon, "--to", "features", "--out"]
+    command = ["phonetrack", "run", "commands", "--corpus", table, "--lexicon", lexicon, "--to", "features", "--out"]
     timed(*command)  # fills the caches of compiled code and of files
     rounds = []
     for _ in range(REPEATS):

@@ -44,7 +44,7 @@ def our_seconds(*commands):
         began = time.perf_counter()
         for command in commands:
             arguments = [str(part).replace("{}", scratch) for part in command]
-            done = subprocess.run([sys.executable, "-m", "recipes.cli", *arguments], check=True, capture_output=True)
+            done = subprocess.run([sys.executable, "-m", "phonetrack", *arguments], check=True, capture_output=True)
         return time.perf_counter() - began, done.stderr.decode().splitlines()[-1]
 
 

@@ -75,7 +75,7 @@ def test_a_file_replaced_under_the_same_name_size_and_time_is_noticed(toy, tmp_p
 
 
 def test_the_same_seed_gives_the_same_results_and_another_does_not(toy, toy_run, tmp_path):
-    command = [sys.executable, "-m", "recipes.cli", "run", toy / "recipe.toml", "--out", tmp_path]
+    command = [sys.executable, "-m", "phonetrack", "run", toy / "recipe.toml", "--out", tmp_path]
     subprocess.run(command, check=True, capture_output=True)
     for name in ("cache/posteriors.h5", "report/results.json", "report/index.html"):
         assert (tmp_path / name).read_bytes() == (toy_run / name).read_bytes()

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, NamedTuple, TypeVar
+from typing import Annotated, Any, ClassVar, NamedTuple
 
 import msgspec
 import numpy as np
@@ -14,7 +14,6 @@ from phonetrack.text import read_text
 from tracking.beliefs import Belief
 from tracking.dialogue import Context, Dialogue
 
-T = TypeVar("T")
 LONGEST_LIST = 1000
 Share = Annotated[float, msgspec.Meta(ge=-1e-9, le=1e6)]  # a sum over 1 is scaled down
 
@@ -104,7 +103,7 @@ class JointEntry(Record):
     score: Share
 
 
-def decoded(path: Path, form: type[T]) -> T:
+def decoded[T](path: Path, form: type[T]) -> T:
     try:
         return msgspec.json.decode(read_text(path), type=form)
     except msgspec.MsgspecError as error:
@@ -127,7 +126,7 @@ def require_matching(log: Any, labels: Any, path: Path) -> None:
             )
 
 
-def distinct(entries: Sequence[tuple[T, float]]) -> dict[T, float]:
+def distinct[T](entries: Sequence[tuple[T, float]]) -> dict[T, float]:
     if len(found := dict(entries)) < len(entries):
         raise ValueError("a hypothesis is listed twice")
     return found

@@ -67,7 +67,7 @@ class Dstc2(Challenge):
     metrics: ClassVar = {"accuracy": "acc", "l2": "l2", "average": "avgp", "mrr": "mrr"}
 
     @classmethod
-    def beside(cls, listing: Path) -> "Dstc2":
+    def beside(cls, listing: Path) -> Dstc2:
         """With the ontology in the folder of a list file. Of several, dstc3_test.flist takes ontology_dstc3.json."""
         found = sorted(listing.parent.glob("ontology*.json"))
         found = [path for path in found if path.stem == f"ontology_{listing.stem.partition('_')[0]}"] or found

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from operator import itemgetter
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,6 @@ from tracking.calls.challenge import Challenge, Figure
 from tracking.calls.files import Calls
 from tracking.dialogue import Truth
 
-T = TypeVar("T")
 FALSE_ACCEPTS = (5, 10, 20)  # percent
 NOTHING: frozenset[str] = frozenset()
 
@@ -28,7 +27,7 @@ class Marks(NamedTuple):
     squares: float  # the sum of all squared scores
 
 
-def marks(scores: Mapping[T, float], is_right: Callable[[T], bool], none_right: bool, none_first: bool) -> Marks:
+def marks[T](scores: Mapping[T, float], is_right: Callable[[T], bool], none_right: bool, none_first: bool) -> Marks:
     """What `scores` leave of 1 is the score of "none". A total above 1 is scaled down."""
     if not scores:
         return Marks(1, none_right, none_right, none_right, none_right, 1)

@@ -20,7 +20,7 @@ class ThresholdPolicy(NamedTuple):
     random_order: float = 0  # the chance of going through the slots in another order
 
     @classmethod
-    def grid(cls) -> list["ThresholdPolicy"]:
+    def grid(cls) -> list[ThresholdPolicy]:
         """Those with equal thresholds never confirm."""
         return [cls(*pair) for pair in itertools.combinations_with_replacement((0.1, 0.3, 0.5, 0.7, 0.85, 0.95), 2)]
 

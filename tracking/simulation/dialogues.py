@@ -2,11 +2,12 @@
 
 import itertools
 from collections.abc import Sequence
+from itertools import batched
 from typing import NamedTuple
 
 import numpy as np
 
-from phonetrack.workers import batched, stop_if_cancelled
+from phonetrack.workers import stop_if_cancelled
 from tracking.beliefs import Belief, over_goals
 from tracking.dialogue import Dialogue, Source, Turn
 from tracking.policies.interface import EXECUTE, GIVE_UP, Policy

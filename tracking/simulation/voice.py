@@ -63,7 +63,7 @@ class Voice:
         self._evidence = {word: list(map(evidence, cache.takes(who, index[word], source))) for word in domain.words}
         self.context = self._context(self._evidence)  # from all that there is
 
-    def begin(self, rng: np.random.Generator) -> "Conversation":
+    def begin(self, rng: np.random.Generator) -> Conversation:
         if self._split != "train" or self._oracle:
             return Conversation(self, self.context, self._takes, rng)
         pools, evidence = {}, {}

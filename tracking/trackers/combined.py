@@ -43,7 +43,7 @@ class Combined(Tracker):
                     own[value] = own.get(value, 0) + weight * share
         return Belief(slots)
 
-    def having_met(self, goals: Prior) -> "Combined":
+    def having_met(self, goals: Prior) -> Combined:
         return Combined([member.having_met(goals) for member in self.members], self.weights)
 
     def save(self, folder: Path) -> None:
@@ -53,6 +53,6 @@ class Combined(Tracker):
                 member.save(draft / f"member-{number}")
 
     @classmethod
-    def load(cls, folder: Path) -> "Combined":
+    def load(cls, folder: Path) -> Combined:
         weights = FORMAT.read_json(folder / DESCRIPTION)["weights"]
         return cls([load_tracker(folder / f"member-{number + 1}") for number in range(len(weights))], weights)

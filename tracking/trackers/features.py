@@ -27,7 +27,7 @@ class Inventory(NamedTuple):
 class Feature(nn.Module):
     """`extract` runs once for a dialogue. `forward` runs in every batch, and may have weights to train."""
 
-    known: ClassVar[dict[str, type["Feature"]]] = {}
+    known: ClassVar[dict[str, type[Feature]]] = {}
     name: ClassVar[str]
     shared: ClassVar[bool] = False  # is it the same for every value?
     needs_commands: ClassVar[bool] = True  # or can it read real calls too?

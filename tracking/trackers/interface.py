@@ -44,7 +44,7 @@ class Tracker(ABC):
             beliefs.append(list(map(update, dialogue.turns)))
         return beliefs
 
-    def having_met(self, goals: "Prior") -> "Tracker":
+    def having_met(self, goals: Prior) -> Tracker:
         """This tracker with more `goals` counted in its prior, if it has one."""
         return self
 

@@ -40,7 +40,7 @@ class Joint(Tracker):
     persistence: float = PERSISTENCES[0]  # how much an earlier turn weighs beside all else that is known of its word
 
     @classmethod
-    def trained(cls, dialogues: Sequence[Dialogue]) -> "Joint":
+    def trained(cls, dialogues: Sequence[Dialogue]) -> Joint:
         """The weights learn from each recording once, however many turns replayed it."""
         if not all(each.sources for each in dialogues):
             raise InputError(
@@ -80,7 +80,7 @@ class Joint(Tracker):
             ears = dict(list(ears.items())[-MOST_EARS:]) | {key: ear}
             yield self._session(ear)
 
-    def _session(self, ear: "_Ear") -> Session:
+    def _session(self, ear: _Ear) -> Session:
         ontology, earlier = ear.domain.ontology, list[Sounds]()
         belief = np.ones(len(ontology.goals))
         was_said = np.zeros((0, len(belief), len(ear.domain.words)))  # for each earlier turn and goal
@@ -113,7 +113,7 @@ class Joint(Tracker):
             FORMAT.write_json(draft / DESCRIPTION, content)
 
     @classmethod
-    def load(cls, folder: Path) -> "Joint":
+    def load(cls, folder: Path) -> Joint:
         content = FORMAT.read_json(folder / DESCRIPTION)
         words = tuple(content["word_weights"][name] for name in WORD_FEATURES)
         pairs = tuple(content["pair_weights"][name] for name in PAIR_FEATURES)

@@ -1,6 +1,7 @@
 """The LSTM value-filter tracker of Casanueva et al. (2016)."""
 
 from collections.abc import Mapping, Sequence
+from itertools import batched
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ from torch import Tensor
 from phonetrack.errors import InputError
 from phonetrack.storage import Format, new_folder
 from phonetrack.tensors import load_modules, one_core, save_modules, seeded
-from phonetrack.workers import batched, stop_if_cancelled
+from phonetrack.workers import stop_if_cancelled
 from tracking.beliefs import Belief
 from tracking.dialogue import Context, Dialogue, Turn
 from tracking.ontology import Ontology
@@ -33,7 +34,7 @@ class LstmTracker(Tracker):
         self.validation_loss = list(validation_loss)  # after each epoch, in nats for each slot and turn
 
     @classmethod
-    def combined(cls, trackers: Sequence["LstmTracker"]) -> "LstmTracker":
+    def combined(cls, trackers: Sequence[LstmTracker]) -> LstmTracker:
         losses = np.mean([each.validation_loss for each in trackers], axis=0).tolist()
         return cls([member for each in trackers for member in each.members], losses)
 
@@ -48,7 +49,7 @@ class LstmTracker(Tracker):
                 encoder.save(draft / ENCODER_FOLDER)
 
     @classmethod
-    def load(cls, folder: Path) -> "LstmTracker":
+    def load(cls, folder: Path) -> LstmTracker:
         description = FORMAT.read_json(folder / DESCRIPTION)
         for name in set(description["features"]) - Feature.known.keys():
             raise InputError(f"{folder} uses the feature '{name}'. Import the module that defines it first.")

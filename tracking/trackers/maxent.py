@@ -44,7 +44,7 @@ class MaxEntTracker(Tracker):
     @classmethod
     def trained(
         cls, dialogues: Sequence[Dialogue], settings: MaxEntSettings, partition: PartitionSettings
-    ) -> "MaxEntTracker":
+    ) -> MaxEntTracker:
         generative = PartitionTracker.trained(dialogues, partition)
         slots = list(dict.fromkeys(slot for each in dialogues for slot in each.context.domain.ontology.slots))
         choices = _choices(dialogues, generative, slots)
@@ -72,7 +72,7 @@ class MaxEntTracker(Tracker):
 
         return update
 
-    def having_met(self, goals: Prior) -> "MaxEntTracker":
+    def having_met(self, goals: Prior) -> MaxEntTracker:
         return replace(self, partition=self.partition.having_met(goals))
 
     def save(self, folder: Path) -> None:
@@ -84,7 +84,7 @@ class MaxEntTracker(Tracker):
             FORMAT.write_json(draft / DESCRIPTION, content | {"partition": self.partition.description()})
 
     @classmethod
-    def load(cls, folder: Path) -> "MaxEntTracker":
+    def load(cls, folder: Path) -> MaxEntTracker:
         def joined(named: dict[str, list[float]]) -> np.ndarray:
             return np.concatenate([named[name] for name in AT])
 

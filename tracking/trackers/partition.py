@@ -111,7 +111,7 @@ class PartitionTracker(Tracker):
     change: float = 0  # the chance in each turn that a slot's goal is drawn anew
 
     @classmethod
-    def trained(cls, dialogues: Sequence[Dialogue], settings: PartitionSettings) -> "PartitionTracker":
+    def trained(cls, dialogues: Sequence[Dialogue], settings: PartitionSettings) -> PartitionTracker:
         pairs = [pair for each in dialogues for pair in itertools.pairwise(each.labels)]
         kept = [values <= after.get(slot, frozenset()) for before, after in pairs for slot, values in before.items()]
         return cls(settings, Prior.of(map(wanted, dialogues)), kept.count(False) / max(len(kept), 1))
@@ -139,14 +139,14 @@ class PartitionTracker(Tracker):
 
         return update
 
-    def having_met(self, goals: Prior) -> "PartitionTracker":
+    def having_met(self, goals: Prior) -> PartitionTracker:
         return replace(self, prior=self.prior + goals)
 
     def description(self) -> dict[str, Any]:
         return {"settings": self.settings.model_dump(), "change": self.change, "prior": self.prior.counts}
 
     @classmethod
-    def described(cls, content: dict[str, Any]) -> "PartitionTracker":
+    def described(cls, content: dict[str, Any]) -> PartitionTracker:
         return cls(PartitionSettings().updated(content["settings"]), Prior(content["prior"]), content["change"])
 
     def save(self, folder: Path) -> None:
@@ -154,5 +154,5 @@ class PartitionTracker(Tracker):
             FORMAT.write_json(draft / DESCRIPTION, self.description())
 
     @classmethod
-    def load(cls, folder: Path) -> "PartitionTracker":
+    def load(cls, folder: Path) -> PartitionTracker:
         return cls.described(FORMAT.read_json(folder / DESCRIPTION))

@@ -16,18 +16,18 @@ class Prior:
     left_out: Truth = field(default_factory=dict)  # one of those dialogues, which is not to count
 
     @classmethod
-    def of(cls, goals: Iterable[Truth]) -> "Prior":
+    def of(cls, goals: Iterable[Truth]) -> Prior:
         counts: dict[str, Counter[str]] = {}
         for goal in goals:
             for slot, values in goal.items():
                 counts.setdefault(slot, Counter()).update(sorted(values))
         return cls(counts)
 
-    def __add__(self, other: "Prior") -> "Prior":
+    def __add__(self, other: Prior) -> Prior:
         slots = {**self.counts, **other.counts}
         return Prior({s: Counter(self.counts.get(s, {})) + Counter(other.counts.get(s, {})) for s in slots})
 
-    def without(self, dialogue: Dialogue) -> "Prior":
+    def without(self, dialogue: Dialogue) -> Prior:
         """For a training dialogue, whose own label would otherwise give its rare values away."""
         prior = Prior(self.counts, wanted(dialogue))
         vars(prior)["_tallies"] = self._tallies

@@ -20,7 +20,7 @@ class Replies(NamedTuple):
     stray: float = 0.08  # any other word
 
     @classmethod
-    def counted(cls, dialogues: Sequence[Dialogue]) -> "Replies":
+    def counted(cls, dialogues: Sequence[Dialogue]) -> Replies:
         counts = USUAL_TURNS * np.array(cls())
         for each in dialogues:
             domain = each.context.domain

@@ -20,7 +20,7 @@ class Rule(Tracker):
             FORMAT.write_json(draft / DESCRIPTION, {"rule": next(n for n, rule in RULES.items() if rule is type(self))})
 
     @staticmethod
-    def load(folder: Path) -> "Rule":
+    def load(folder: Path) -> Rule:
         return RULES[FORMAT.read_json(folder / DESCRIPTION)["rule"]]()
 
 

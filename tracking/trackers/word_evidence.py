@@ -46,7 +46,7 @@ class Sounds(NamedTuple):
     offsets: np.ndarray
 
     @classmethod
-    def of(cls, recordings: Sequence[Turn | Example], domain: Domain) -> "Sounds":
+    def of(cls, recordings: Sequence[Turn | Example], domain: Domain) -> Sounds:
         confidences = np.zeros((len(recordings), len(domain.words)))
         steps = [np.zeros((0, len(domain.lexicon.phones)))]
         for row, each in zip(confidences, recordings, strict=True):
@@ -60,12 +60,12 @@ class Sounds(NamedTuple):
         return cls(confidences, profiles, np.sqrt(np.vstack(steps), dtype=np.float32), np.cumsum(list(map(len, steps))))
 
     @classmethod
-    def joined(cls, singles: Sequence["Sounds"]) -> "Sounds":
+    def joined(cls, singles: Sequence[Sounds]) -> Sounds:
         confidences, profiles, steps, _ = zip(*singles, strict=True)
         offsets = np.array([0, *accumulate(map(len, steps))])
         return cls(np.concatenate(confidences), np.concatenate(profiles), np.concatenate(steps), offsets)
 
-    def likeness(self, one: "Sounds") -> np.ndarray:
+    def likeness(self, one: Sounds) -> np.ndarray:
         """(recordings, PAIR_FEATURES): how like each of these is to `one`."""
         phones = -warped_distances(one.steps, self.steps, self.offsets)
         lengths = -np.abs(np.log((self.offsets[1:] - self.offsets[:-1] + 1) / (len(one.steps) + 1)))
