@@ -14,7 +14,7 @@ import numpy as np
 
 from acoustics.lexicon import Lexicon
 from acoustics.pooling import group_means
-from phonetrack.storage import Format, whole
+from phonetrack.storage import Format, reading, whole
 
 FORMAT = Format("cache", 1)
 
@@ -58,30 +58,35 @@ class Cache:
 
     @classmethod
     def of(cls, rows: Iterable[Row], lexicon: Lexicon, groups: Mapping[str, str] | None = None) -> Cache:
-        ids, speakers, words, takes, rates, splits, scores, background, posteriors = zip(*rows, strict=True)
-        names, speaker = np.unique(speakers, return_inverse=True)
+        """`groups` gives each speaker's group, and may name speakers who have no rows."""
+        rows, groups = list(rows), groups or {}
+        speakers = sorted({row.speaker for row in rows}.union(groups))
+        numbers = {name: number for number, name in enumerate(speakers)}
+        posteriors = [np.zeros((0, len(lexicon.phones))), *(row.posteriors for row in rows)]
         return cls(
             lexicon,
-            names.tolist(),
-            id=np.array(ids, object),
-            speaker=speaker,
-            word=np.array([lexicon.index[word] for word in words]),
-            take=np.array(takes),
-            rate=np.array(rates, float),
-            split=np.array(splits, object),
-            scores=np.array(scores, np.float32),
-            background=np.array(background, np.float32),
+            speakers,
+            id=np.array([row.id for row in rows], h5py.string_dtype()),
+            speaker=np.array([numbers[row.speaker] for row in rows], int),
+            word=np.array([lexicon.index[row.word] for row in rows], int),
+            take=np.array([row.take for row in rows], int),
+            rate=np.array([row.rate for row in rows], float),
+            split=np.array([row.split for row in rows], h5py.string_dtype()),
+            scores=np.array([row.scores for row in rows], np.float32).reshape(len(rows), len(lexicon.words)),
+            background=np.array([row.background for row in rows], np.float32),
             values=np.vstack(posteriors, dtype=np.float32),
-            offsets=np.cumsum([0, *map(len, posteriors)]),
-            groups={name: (groups or {}).get(name, "") for name in names.tolist()},
+            offsets=np.cumsum(list(map(len, posteriors))),
+            groups={name: groups.get(name, "") for name in speakers},
         )
 
     @classmethod
     def read(cls, path: Path) -> Cache:
         """The scores and posteriors stay on disk until they are used."""
-        with FORMAT.open_hdf5(path) as file:
+        with FORMAT.open_hdf5(path) as file, reading(path):
             lexicon = Lexicon.of(json.loads(file["pronunciations"][()]), whole(file["phones"]))
-            columns = {name: (_mapped if name in _LARGE else whole)(file[place]) for name, place in _PLACES.items()}
+            columns = {
+                name: _mapped(file[at], path) if name in _LARGE else whole(file[at]) for name, at in _PLACES.items()
+            }
             groups = dict(zip(whole(file["speakers"]), whole(file["groups"]), strict=True))
             return cls(lexicon, list(groups), groups=groups, **columns)
 
@@ -145,10 +150,13 @@ def write_cache(path: Path, pieces: Iterable[Cache], rows: int, steps: int) -> N
             for name, column in own.items():
                 small[name].append(column)
         columns = {name: np.concatenate(parts) for name, parts in small.items()}
-        speakers, columns["speaker"] = np.unique(columns["speaker"], return_inverse=True)
+        speakers = sorted(groups)
+        columns["speaker"] = np.searchsorted(np.array(speakers, object), columns["speaker"])
+        for name in ("id", "split"):
+            columns[name] = columns[name].astype(h5py.string_dtype())
         columns["offsets"], best = np.append(columns["offsets"], steps), columns.pop("best")
         file["phones"], file["words"] = lexicon.phones, lexicon.words
-        file["speakers"], file["groups"] = speakers, [groups[name] for name in speakers]
+        file["speakers"], file["groups"] = list(map(str, speakers)), [str(groups[name]) for name in speakers]
         file["pronunciations"] = json.dumps(lexicon.entries)
         file.update({_PLACES[name]: column for name, column in columns.items()})
         file["accuracy/correct"], file["accuracy/total"] = _accuracy(columns, best, (len(speakers), len(lexicon.words)))
@@ -166,7 +174,7 @@ def _accuracy(
     return correct, total
 
 
-def _mapped(dataset: h5py.Dataset) -> np.ndarray:
+def _mapped(dataset: h5py.Dataset, path: Path) -> np.ndarray:
     if (offset := dataset.id.get_offset()) is None:  # it is empty, or someone has compressed it
         return dataset[:]
-    return np.asarray(np.memmap(dataset.file.filename, dataset.dtype, "c", offset, dataset.shape))
+    return np.asarray(np.memmap(path, dataset.dtype, "c", offset, dataset.shape))

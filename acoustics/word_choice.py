@@ -36,7 +36,7 @@ def best_cached_words(
     """`best_words` for some speakers together, from their training takes as they were spoken."""
     own = np.isin(cache.speaker, [cache.speakers.index(each) for each in speakers]) & (cache.split == "train")
     own &= np.isin(cache.word, [cache.lexicon.index[word] for word in among])
-    rows = np.flatnonzero(own & (np.abs(cache.rate - 1) == np.abs(cache.rate - 1).min()))
+    rows = np.flatnonzero(own & (np.abs(cache.rate - 1) == np.abs(cache.rate - 1).min(initial=np.inf)))
     kept = [cache.lexicon.index[word] for word in keep]
     takes = np.c_[cache.speaker, cache.word, cache.take][rows]
     _, take, microphones = np.unique(takes, axis=0, return_inverse=True, return_counts=True)

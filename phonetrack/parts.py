@@ -9,8 +9,8 @@ from pathlib import Path
 
 from phonetrack.digests import folder_digest
 from phonetrack.errors import InputError
+from phonetrack.outputs import draft_of
 from phonetrack.progress import tracked
-from phonetrack.storage import draft_of
 from phonetrack.workers import anywhere
 
 

@@ -1,8 +1,6 @@
 """Everything we store names its format and version, and appears whole or not at all."""
 
 import json
-import shutil
-import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,9 +9,9 @@ from typing import Any
 
 import h5py
 import numpy as np
-from rich.filesize import decimal
 
 from phonetrack.errors import InputError
+from phonetrack.outputs import new_file, write_whole
 from phonetrack.text import read_text
 
 
@@ -49,8 +47,8 @@ class Format:
 
     def read_json(self, path: Path) -> dict[str, Any]:
         try:
-            content = json.loads(read_text(path))
-        except json.JSONDecodeError as error:
+            content = json.loads(read_text(path), parse_constant=_refuse_constant)
+        except ValueError as error:
             raise InputError(f"{path} is damaged: {error}.") from None
         self.check(content if isinstance(content, dict) else {}, path)
         return {key: value for key, value in content.items() if key not in self.stamp}
@@ -75,13 +73,24 @@ class Format:
             file.attrs.update(self.stamp)
             yield file
 
-    def open_hdf5(self, path: Path) -> h5py.File:
+    @contextmanager
+    def open_hdf5(self, path: Path) -> Iterator[h5py.File]:
+        """Python does the reading, so HDF5 takes no lock and cannot clash with a program that has the file open."""
         try:
-            file = h5py.File(path, "r", locking=False, rdcc_nbytes=0)
+            with path.open("rb") as stream, h5py.File(stream, "r") as file:
+                self.check(file.attrs, path)
+                yield file
         except OSError as error:
-            raise InputError(f"Cannot open {path}: {error}.") from None
-        self.check(file.attrs, path)
-        return file
+            raise InputError(f"Cannot read {path}: {error.strerror or error}.") from None
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Inside this block, stored content of the wrong shape is reported as damage to `path`."""
+    try:
+        yield
+    except (KeyError, TypeError, ValueError, IndexError, AttributeError) as error:
+        raise InputError(f"{path} is damaged: {error!r}.") from None
 
 
 def whole(dataset: h5py.Dataset) -> np.ndarray:
@@ -89,49 +98,5 @@ def whole(dataset: h5py.Dataset) -> np.ndarray:
     return (dataset.asstr() if h5py.check_string_dtype(dataset.dtype) else dataset)[:]
 
 
-def draft_of(path: Path) -> Path:
-    return path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
-
-
-@contextmanager
-def new_file(path: Path) -> Iterator[Path]:
-    """Yield a temporary name, whose file replaces `path` if the block succeeds."""
-    draft = draft_of(path)
-    try:
-        yield draft
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def write_whole(path: Path, content: bytes) -> None:
-    with new_file(path) as draft:
-        draft.write_bytes(content)
-
-
-def require_space(folder: Path, needed: float, remedy: str) -> None:
-    """Refuse work for which the disk of `folder` has too few bytes free."""
-    if needed > (free := shutil.disk_usage(folder).free):
-        raise InputError(
-            f"This needs about {decimal(round(needed))} of disk space, and {folder} has {decimal(free)} free. {remedy}"
-        )
-
-
-def require_unused(folder: Path) -> None:
-    """Refuse an output folder that holds anything, since we never delete what we did not write."""
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise InputError(f"{folder} exists and is not an empty folder. Name a new one.")
-
-
-@contextmanager
-def new_folder(folder: Path) -> Iterator[Path]:
-    """Yield a temporary folder that takes the name `folder` if the block succeeds."""
-    require_unused(folder)
-    folder = folder.resolve()
-    draft = draft_of(folder)
-    draft.mkdir(parents=True)
-    try:
-        yield draft
-        draft.replace(folder)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
+def _refuse_constant(name: str) -> None:
+    raise ValueError(f"it holds {name} in place of a number")

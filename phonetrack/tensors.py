@@ -1,15 +1,17 @@
 """Running torch modules repeatably side by side, and storing them without pickles."""
 
+import logging
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
-import safetensors.torch
 import torch
 from torch import nn
 
 from phonetrack.errors import InputError
+from phonetrack.weights import read_weights, write_weights
 from phonetrack.workers import Device, means
 
 _global_generator, _moving = threading.Lock(), threading.Lock()
@@ -36,11 +38,25 @@ def one_core() -> Iterator[None]:
 
 
 def torch_device(wanted: Device) -> torch.device:
-    if wanted != "cpu" and torch.cuda.is_available():
+    if wanted != "cpu" and not _gpu_fault():
         return torch.device("cuda", torch.cuda.current_device())
     if wanted == "cuda":
-        raise InputError("torch finds no CUDA device here. Leave out --device, or give --device cpu.")
+        raise InputError(f"{_gpu_fault()} Leave out --device, or give --device cpu.")
     return torch.device("cpu")
+
+
+@cache
+def _gpu_fault() -> str:
+    """Why the GPU cannot be used, if it cannot. torch calls one available even if its build has no code for it."""
+    if not torch.cuda.is_available():
+        return "torch finds no CUDA device here."
+    try:
+        (torch.ones(2, 2, device="cuda") @ torch.ones(2, 2, device="cuda")).sum().item()
+    except (RuntimeError, AssertionError) as error:
+        fault = f"This build of torch cannot use the GPU: {str(error).splitlines()[0]}"
+        logging.getLogger("phonetrack").warning("%s", fault)
+        return fault
+    return ""
 
 
 def move_to_device(module: nn.Module) -> torch.device:
@@ -52,12 +68,13 @@ def move_to_device(module: nn.Module) -> torch.device:
 
 
 def save_modules(modules: Sequence[nn.Module], path: Path) -> None:
-    path.write_bytes(safetensors.torch.save(nn.ModuleList(modules).state_dict()))
+    state = nn.ModuleList(modules).state_dict()
+    write_weights(path, {name: tensor.numpy(force=True) for name, tensor in state.items()})
 
 
 def load_modules(modules: Sequence[nn.Module], path: Path) -> None:
     """Fill modules of the same shapes as those saved."""
     try:
-        nn.ModuleList(modules).load_state_dict(safetensors.torch.load_file(path))
-    except (OSError, RuntimeError, safetensors.SafetensorError) as error:
-        raise InputError(f"{path} is missing or damaged: {error}") from None
+        nn.ModuleList(modules).load_state_dict({name: torch.tensor(own) for name, own in read_weights(path).items()})
+    except RuntimeError as error:
+        raise InputError(f"{path} is damaged, or belongs to another model: {error}") from None

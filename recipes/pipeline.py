@@ -4,17 +4,19 @@ import logging
 import time
 from collections.abc import Sequence
 from pathlib import Path
+from typing import cast
 
 from acoustics.corpora.importers import require_outside
 from phonetrack.digests import file_digest, fingerprint
 from phonetrack.errors import InputError, unknown_name
-from phonetrack.storage import require_space, write_whole
+from phonetrack.outputs import require_space, write_whole
 from recipes import demo
 from recipes.recipe import DEMO, Recipe
 from recipes.run_folder import claimed, record_run
-from recipes.stage_folder import StageFolder
+from recipes.stage_folder import Output, StageFolder
 from recipes.stages.plan import Stage, stages_of
 from recipes.stages.run import Run
+from recipes.stages.same_study import require_same_study
 
 log = logging.getLogger("phonetrack")
 
@@ -26,11 +28,13 @@ def run_recipe(
     first: str | None = None,
     last: str = "report",
     force: bool = False,
+    replace: bool = False,
     allow_commands: bool = False,
 ) -> list[str]:
     """Bring the stages from `first` to `last` up to date in `folder`, and return those that were computed.
 
     The stages before `first` must be up to date already. `force` computes the chosen ones regardless.
+    A folder that holds a run on other recordings is refused, unless `force` or `replace` is given.
     """
     stages = stages_of(recipe)
     names = [stage.name for stage in stages]
@@ -44,7 +48,7 @@ def run_recipe(
         require_outside(folder, run.corpus_path)
     # Reading these first refuses a missing corpus, lexicon or ontology before any folder or work is made.
     outside = {s.name: s.outside(run) for s in stages if not unpacks or s.name != "prepare"}
-    outputs: dict[str, str | None] = {}
+    outputs: dict[str, Output] = {}
     computed = []
     with claimed(run.folder):
         if unpacks:
@@ -53,14 +57,16 @@ def run_recipe(
         wanted = stages[: names.index(last) + 1]
         for place, stage in enumerate(wanted):
             settings = recipe.model_dump(include=set(stage.settings))
-            inputs = fingerprint([stage.revision, settings, outside[stage.name], [outputs[n] for n in stage.needs]])
+            needed = [outputs[name].files if stage.quotes_paths else outputs[name].content for name in stage.needs]
+            inputs = fingerprint([stage.revision, settings, outside[stage.name], needed])
             stored, chosen = StageFolder(run.folder, stage.name), place >= names.index(first)
             if (output := stored.current(inputs)) and not (force and chosen):
                 log.info("%s: up to date", stage.name)
                 stored.clear_drafts()
             elif chosen:
-                _compute(run, wanted[place:], inputs, list(outputs))
-                output = stored.current(inputs)
+                if place == 0 and not (force or replace):
+                    require_same_study(run)
+                output = _compute(run, wanted[place:], inputs, list(outputs))
                 computed.append(stage.name)
             else:
                 raise InputError(
@@ -75,7 +81,7 @@ def run_recipe(
     return computed
 
 
-def _compute(run: Run, stages: Sequence[Stage], inputs: str, finished: list[str]) -> None:
+def _compute(run: Run, stages: Sequence[Stage], inputs: str, finished: list[str]) -> Output:
     """Make the first of `stages`, if the disk has room for them all."""
     stage, *later = stages
     stored, began = StageFolder(run.folder, stage.name), time.perf_counter()
@@ -87,10 +93,11 @@ def _compute(run: Run, stages: Sequence[Stage], inputs: str, finished: list[str]
         require_space(run.folder, needed, "Free some, and give the same command again.")
     log.info("%s ...", stage.name)
     record_run(run.folder, finished)
-    with stored.writing(inputs) as out:
+    with stored.writing(inputs, stage.content) as out:
         stage.make(run, out)
     run.release_corpus()
     log.info("%s: done in %.1f s", stage.name, time.perf_counter() - began)
+    return cast(Output, stored.intact())
 
 
 def _unpack_demo(run: Run) -> None:

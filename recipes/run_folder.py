@@ -1,19 +1,21 @@
 """A run's folder, which one process holds at a time."""
 
+import errno
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from importlib.metadata import version
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import FileLock, SoftFileLock, Timeout
 
 from phonetrack.errors import InputError
+from phonetrack.outputs import contents, require_writable
 from phonetrack.storage import Format
 from recipes.stage_folder import StageFolder
 
 RUN = Format("run", 1)
-LOCK = ".lock"
+LOCK, SOFT_LOCK = ".lock", ".lock-owner"
 OWN_DRAFT = re.compile(r"\.(run\.json|recipe\.toml)\.\w+\.partial")
 LIBRARIES = ("phonetrack", "lhotse", "numba", "numpy", "soundfile", "torch")
 
@@ -24,9 +26,10 @@ def claimed(folder: Path) -> Iterator[None]:
     intact = RUN.read_if_intact(folder / "run.json")
     if folder.exists() and not intact and not _is_ours(folder):
         raise InputError(f"{folder} is not empty and holds no phonetrack run. Name a new folder with --out.")
+    require_writable(folder)
     folder.mkdir(parents=True, exist_ok=True)
     try:
-        lock = FileLock(folder / LOCK).acquire(blocking=False)
+        lock = _locked(folder)
     except Timeout:
         raise InputError(f"Another run is working in {folder}. Wait for it, or name another folder.") from None
     with lock:
@@ -37,11 +40,21 @@ def claimed(folder: Path) -> Iterator[None]:
         yield
 
 
+def _locked(folder: Path) -> AbstractContextManager[object]:
+    try:
+        return FileLock(folder / LOCK).acquire(blocking=False)
+    except OSError as error:
+        if error.errno not in (errno.ENOLCK, errno.EOPNOTSUPP, errno.EINVAL):
+            raise
+    # Where the file system has no locks, a file names its process. Another on that machine sees when it has died.
+    return SoftFileLock(folder / SOFT_LOCK).acquire(timeout=0.5)
+
+
 def _is_ours(folder: Path) -> bool:
     """Without a run.json: whether a run had only just begun here, or has finished some stage."""
     if not folder.is_dir():
         return False
-    names = [each.name for each in folder.iterdir() if each.name != LOCK and not OWN_DRAFT.fullmatch(each.name)]
+    names = [each.name for each in contents(folder) if each.name not in (LOCK, SOFT_LOCK)]
     return not names or any(StageFolder(folder, name).files() for name in names)
 
 

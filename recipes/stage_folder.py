@@ -1,10 +1,10 @@
 """A stage's folder, and the rule by which its output is known to be current."""
 
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from phonetrack.digests import file_digest, files_below, fingerprint
 from phonetrack.parts import Parts
@@ -27,6 +27,11 @@ def move_shards(paths: Sequence[Path], out: Path) -> None:
         path.rename(out / path.with_stem(f"{path.stem}-{number:05}").name)
 
 
+class Output(NamedTuple):
+    files: str  # a digest of them
+    content: str  # that digest when they first said what they say now, though paths in them may have changed since
+
+
 class StageFolder:
     """A stage's files count only with the record beside them, which lists them all with their digests."""
 
@@ -37,10 +42,12 @@ class StageFolder:
         """Its own, in order, and none that a user put beside them."""
         return [self.path / name for name in self._record().get("files", {}) if name.endswith(suffix)]
 
-    def current(self, inputs: str) -> str | None:
-        """A digest of the files, if they were made from the fingerprint `inputs` and are still intact."""
-        record = self._record()
-        if record.get("inputs") != inputs:
+    def current(self, inputs: str) -> Output | None:
+        """The stage's output, if it was made from the fingerprint `inputs` and is still intact."""
+        return self.intact() if self._record().get("inputs") == inputs else None
+
+    def intact(self) -> Output | None:
+        if not (record := self._record()):
             return None
         for name, (size, modified, digest) in record["files"].items():
             path = self.path / name
@@ -48,7 +55,8 @@ class StageFolder:
                 return None
             if status.st_mtime_ns != modified and file_digest(path) != digest:
                 return None
-        return fingerprint({name: digest for name, (*_, digest) in record["files"].items()})
+        files = fingerprint({name: digest for name, (*_, digest) in record["files"].items()})
+        return Output(files, record.get("content", files))
 
     def bytes_stored(self) -> int:
         return sum(path.stat().st_size for path in self.files() if path.is_file())
@@ -67,25 +75,30 @@ class StageFolder:
             self._drafts.parent.rmdir()
 
     @contextmanager
-    def writing(self, inputs: str) -> Iterator[Path]:
-        """Yield an empty folder, whose files replace the stage's if the block succeeds. Users' own files stay."""
+    def writing(self, inputs: str, content: Callable[[Path], object] | None = None) -> Iterator[Path]:
+        """Yield an empty folder, whose files replace the stage's if the block succeeds. Users' own files stay.
+
+        `content` reads from such a folder all that later stages depend on, if that is less than its files.
+        """
         self.clear_drafts(inputs)
         draft = self._drafts / inputs[:16] / "out"
         draft.mkdir(parents=True)
         try:
             yield draft
-            self._adopt(draft, inputs)
+            earlier = self.intact() if content else None
+            unchanged = content and earlier and content(self.path) == content(draft)
+            self._adopt(draft, {"inputs": inputs} | ({"content": earlier.content} if earlier and unchanged else {}))
         except BaseException:
             self.clear_drafts(inputs)
             raise
         self.clear_drafts()
 
-    def _adopt(self, draft: Path, inputs: str) -> None:
+    def _adopt(self, draft: Path, record: dict[str, str]) -> None:
         """Nothing old goes until all is written, and at every moment the record lists whatever is ours."""
         new, present = files_below(draft), files_below(self.path)
         digests = dict(zip(new, in_parallel(file_digest, list(new.values())), strict=True))
         files = {name: (path.stat().st_size, path.stat().st_mtime_ns, digests[name]) for name, path in new.items()}
-        STAGE.write_json(draft / RECORD, {"inputs": inputs, "files": files}, indent=None)
+        STAGE.write_json(draft / RECORD, record | {"files": files}, indent=None)
         for name in self._record().get("files", {}).keys() & present.keys():
             present[name].unlink()
         for name in (RECORD, *new):

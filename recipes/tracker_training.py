@@ -6,8 +6,9 @@ from pathlib import Path
 from pydantic import Field
 
 from phonetrack.errors import InputError
+from phonetrack.outputs import new_folder
 from phonetrack.settings import assignments, merged
-from phonetrack.storage import Format, new_folder
+from phonetrack.storage import Format
 from recipes.recipe import load_recipe
 from recipes.trackers import dialogue_path, read_dialogues, tracker_for
 from tracking.calls.files import is_call_list, read_calls
@@ -16,6 +17,7 @@ from tracking.experiment import TRAINING_PARTS, Table, TrackSettings, lessons, p
 from tracking.trackers.catalogue import FOR_CALLS, KINDS, Lesson, Teacher
 from tracking.trackers.combined import Combined
 from tracking.trackers.interface import Tracker
+from tracking.training_record import record_training
 
 DATASET = Format("dataset", 1)
 
@@ -83,5 +85,7 @@ def train_on_files(
     trackers = [Combined([trained(name, it) for name in members]) if members else trained(kind, it) for it in plan]
     with new_folder(out) as draft:
         for lesson, tracker in zip(plan, trackers, strict=True):
-            tracker.save(draft / str(lesson.vocabulary) if len(plan) > 1 else draft)
+            tracker.save(folder := draft / str(lesson.vocabulary) if len(plan) > 1 else draft)
+            if is_call_list(paths[0]):  # a file of simulated dialogues says itself whether it is for training
+                record_training(folder, [*lesson.dialogues, *validation])
     return len(plan)

@@ -1,5 +1,6 @@
 """Running and scoring trackers on stored dialogues: real calls, a run, an exported data set, or single files."""
 
+import logging
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,7 +13,7 @@ from recipes.report.tables import Table, score_table
 from tracking.belief_files import read_beliefs, write_beliefs
 from tracking.beliefs import Belief
 from tracking.calls.dstc1 import GROUPS
-from tracking.calls.files import is_call_list, read_calls, read_output, write_output
+from tracking.calls.files import is_call_list, read_calls, read_output, read_trained_on, write_output
 from tracking.calls.metrics import nested, score_calls
 from tracking.dialogue import Dialogue
 from tracking.dialogue_files import DialogueSet, Part, read_sets
@@ -21,6 +22,7 @@ from tracking.trackers.interface import Tracker
 from tracking.trackers.loading import load_tracker
 from tracking.trackers.prior import adapted
 from tracking.trackers.rules import RULES, FirstTop
+from tracking.training_record import count_trained_on
 
 
 class Scores(NamedTuple):
@@ -60,7 +62,10 @@ def track_file(
 
     if is_call_list(path):
         calls, began = read_calls(path, data_root, labelled=False), time.perf_counter()
-        write_output(out, calls, beliefs(calls.dialogues), time.perf_counter() - began)
+        found = beliefs(calls.dialogues)
+        trained_on = 0 if name in RULES else count_trained_on(Path(name), calls.dialogues)
+        write_output(out, calls, found, time.perf_counter() - began, trained_on)
+        _warn_of_training_data(trained_on)
     else:
         sets = read_dialogues(path, ["test"])
         write_beliefs(out, sets, [beliefs(each.dialogues, each.vocabulary) for each in sets])
@@ -70,8 +75,16 @@ def score_file(file: Path, path: Path, *, data_root: Path | None = None) -> Scor
     if is_call_list(path):
         calls = read_calls(path, data_root)
         found = score_calls(calls, read_output(file, calls))
+        _warn_of_training_data(read_trained_on(file))
         return Scores(figures := nested(found), call_score_table(figures), calls.challenge.csv(found))
     sets = read_dialogues(path, ["test"])
+    _warn_of_training_data(sum(len(each.dialogues) for each in sets if each.part != "test"))
     slots = sets[0].domain.ontology.slots
     figures = accuracy([outcomes(it.dialogues, own) for it, own in zip(sets, read_beliefs(file, sets), strict=True)])
     return Scores(figures, score_table(figures, slots), table_csv({file.stem: figures}, slots))
+
+
+def _warn_of_training_data(dialogues: int) -> None:
+    if dialogues:
+        message = "%d of these dialogues are training or validation data, so a figure on them is not held out."
+        logging.getLogger("phonetrack").warning(message, dialogues)

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from acoustics.cache import Cache
 from phonetrack.errors import InputError
-from phonetrack.storage import Format
+from phonetrack.storage import Format, reading
 from tracking.dialogue import Act, Context, Dialogue, Source, Turn
 from tracking.ontology import Domain, Ontology
 from tracking.replay import Replay
@@ -70,7 +70,7 @@ def read_sets(path: Path, parts: Sequence[Part] = PARTS) -> list[DialogueSet]:
 
 def _read_set(path: Path, caches: dict[str, Cache]) -> DialogueSet:
     content = FORMAT.read_json(path)
-    try:
+    with reading(path):
         place = os.path.normpath(path.resolve().parent / content["cache"]["path"])
         cache = caches[place] = caches.get(place) or Cache.read(Path(place))
         if cache.signature != content["cache"]["signature"]:
@@ -80,8 +80,6 @@ def _read_set(path: Path, caches: dict[str, Cache]) -> DialogueSet:
         replay = Replay(cache, domain)
         dialogues = [_dialogue(each, domain, replay) for each in content["dialogues"]]
         return DialogueSet(content["vocabulary"], content["part"], domain, dialogues)
-    except (KeyError, TypeError, ValueError, IndexError) as error:
-        raise InputError(f"{path} is damaged: {error!r}.") from None
 
 
 def _dialogue(plain: dict[str, Any], domain: Domain, replay: Replay) -> Dialogue:

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from phonetrack.errors import InputError, unknown_name
-from phonetrack.text import plain_word, read_toml
+from phonetrack.names import find_name, name_key, plain_word, spellings
+from phonetrack.text import read_toml
 from tracking.ontology import Ontology
 
 KEYS = ("slots", "goals", "commands")
@@ -24,9 +25,11 @@ def read_ontology(path: Path) -> OntologyFile:
     for key in content.keys() - set(KEYS):
         raise InputError(f"{path}: {unknown_name('key', key, KEYS)}")
     slots = content.get("slots")
-    if not isinstance(slots, list) or not slots or len(set(map(str, slots)) - {""}) < len(slots):
+    if not isinstance(slots, list) or not slots or len({name_key(str(slot)) for slot in slots} - {""}) < len(slots):
         raise InputError(f'{path} needs a list of different slot names: slots = ["device", "action"]')
-    goals = tuple(dict.fromkeys(_paths(content.get("goals", {}))))
+    written = list(_paths(content.get("goals", {})))
+    spelling = spellings(value for goal in written for value in goal)
+    goals = tuple(dict.fromkeys(tuple(spelling[name_key(value)] for value in goal) for goal in written))
     for goal in goals:
         if len(goal) != len(slots) or not all(goal):
             raise InputError(f"{path}: the goal '{' '.join(goal)}' needs one value for each of {slots}.")
@@ -51,12 +54,14 @@ def _commands(table: Any, ontology: Ontology, path: Path) -> tuple[str, ...]:
     values = [value for _, value in ontology.pairs]
     if not isinstance(table, Mapping) or not all(isinstance(word, str | int) and word != "" for word in table.values()):
         raise InputError(f'{path}: [commands] needs one word for each value that it names, as in tv = "telly".')
-    words = {plain_word(value): plain_word(str(word)) for value, word in table.items()}
+    words = {find_name(value, values) or value: plain_word(str(word)) for value, word in table.items()}
+    if len(words) < len(table):
+        raise InputError(f"{path}: [commands] names one value twice, in different spellings. Keep one.")
     for value in words.keys() - set(values):
         raise InputError(f"{path}: {unknown_name('value under [commands]', value, values)}")
     said: dict[tuple[str, ...], tuple[str, ...]] = {}
     for goal in ontology.goals:
-        if (other := said.setdefault(tuple(words.get(value, value) for value in goal), goal)) != goal:
+        if (other := said.setdefault(tuple(name_key(words.get(each, each)) for each in goal), goal)) != goal:
             raise InputError(f"{path}: '{' '.join(other)}' and '{' '.join(goal)}' have the same commands.")
     return tuple(words.get(value, value) for value in values)
 

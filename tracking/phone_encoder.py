@@ -13,7 +13,8 @@ from torch.nn import functional
 
 from acoustics.lexicon import Lexicon, Pronunciation
 from phonetrack.errors import InputError, some_of
-from phonetrack.storage import Format, new_folder
+from phonetrack.outputs import new_folder
+from phonetrack.storage import Format
 from phonetrack.tensors import load_modules, one_core, save_modules, seeded
 
 FORMAT = Format("phone-encoder", 1)

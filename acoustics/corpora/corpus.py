@@ -6,9 +6,10 @@ from pathlib import Path
 
 from lhotse import AudioSource, CutSet, Features, MonoCut, Recording, SupervisionSegment
 
-from acoustics.corpora.checks import Findings, Usable, examine
+from acoustics.corpora.checks import Findings, examine
 from acoustics.corpora.importers import Selection, list_corpus
 from acoustics.corpora.listing import Fault, Listing, describe_faults, require_no_fatal
+from acoustics.corpora.recordings import Usable
 from acoustics.frontend.frames import FRAME_SECONDS
 from acoustics.lexicon import Lexicon, lexicon_for
 from phonetrack.errors import InputError
@@ -63,7 +64,7 @@ def check_listing(listing: Listing, lexicon: Lexicon, *, split: bool = False) ->
 
 
 def _cut(usable: Usable) -> MonoCut:
-    entry, digest, seconds, (length, width), rate, channel = usable
+    entry, digest, seconds, (length, width), rate, channel, file_length = usable
     custom = {"take": int(entry.take), "split": entry.split, "group": entry.group, "digest": digest}
     said = [
         SupervisionSegment(entry.id, entry.id, 0, seconds, channel, entry.word, speaker=entry.speaker, custom=custom)
@@ -75,5 +76,6 @@ def _cut(usable: Usable) -> MonoCut:
         )
     first = round(entry.start * rate)
     source = AudioSource("command" if entry.command else "file", list(range(width)), entry.command or str(entry.path))
-    recording = Recording(entry.id, [source], rate, first + length, (first + length) / rate)
+    total = file_length or first + length
+    recording = Recording(entry.id, [source], rate, total, total / rate)
     return MonoCut(entry.id, first / rate, seconds, channel, said, recording=recording)

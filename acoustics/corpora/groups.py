@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from acoustics.corpora.listing import CONTROL
 from acoustics.corpora.uaspeech import INTELLIGIBILITY
 from phonetrack.errors import unknown_name
+from phonetrack.names import name_key
 
 IMPAIRED = "impaired"  # everyone who is not a control
 
@@ -15,13 +16,13 @@ def chosen_speakers(names: Sequence[str], groups: Mapping[str, str]) -> list[str
 
     UASpeech's groups may be named for a corpus that lacks them, as the built-in recipes do. They then choose all.
     """
-    wanted = {name.lower() for name in names}
+    wanted = set(map(name_key, names))
     tags = {
-        speaker: {speaker.lower(), group.lower(), *[IMPAIRED] * (group.lower() != CONTROL)}
+        speaker: {name_key(speaker), name_key(group), *[IMPAIRED] * (name_key(group) != CONTROL)}
         for speaker, group in groups.items()
     }
     known = {IMPAIRED, *INTELLIGIBILITY}.union(*tags.values())
-    for name in sorted(name for name in names if name.lower() not in known):
+    for name in sorted(name for name in names if name_key(name) not in known):
         raise unknown_name("speaker or group with test takes", name, {*groups, *groups.values()} - {""})
     chosen = sorted(speaker for speaker, own in tags.items() if own & wanted)
     if names and not chosen:

@@ -4,14 +4,17 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from acoustics.corpora.listing import TEST, TRAIN, Entry, Fault, FaultKind, Listing, command_entry, located
+from acoustics.audio import ARCHIVE_PLACE
+from acoustics.corpora.listing import SPLITS, Entry, Fault, FaultKind, Listing, command_entry, located
 from acoustics.kaldi.files import Line, read_table
 from phonetrack.errors import InputError
 
+SPEED_PREFIX = re.compile(r"^sp\d\.\d+-")  # of the copies from perturb_data_dir_speed.sh
+
 
 def data_directories(folder: Path) -> dict[str, Path]:
-    """By split: `folder` itself if it is a data directory, or else its `train` and `test`."""
-    for choice in ({"": folder}, *({s: parent / s for s in (TRAIN, TEST)} for parent in (folder, folder / "data"))):
+    """By split: `folder` itself if it is a data directory, or else its `train`, `test`, `dev` and their like."""
+    for choice in ({"": folder}, *({s: parent / s for s in SPLITS} for parent in (folder, folder / "data"))):
         if found := {s: p for s, p in choice.items() if (p / "wav.scp").exists() or (p / "feats.scp").exists()}:
             return found
     return {}
@@ -29,6 +32,8 @@ def list_kaldi(directories: dict[str, Path], *, features: bool, allow_commands: 
         listing.notes.append("Using Kaldi's features from feats.scp in place of audio.")
     for split, folder in directories.items():
         text, speakers, takes = (_optional(folder / name) for name in ("text", "utt2spk", "utt2uniq"))
+        if not takes and any(map(SPEED_PREFIX.match, text)):
+            takes = {name: SPEED_PREFIX.sub("", name) for name in text}
         sources = _matrices(folder) if features else _segments(folder, allow_commands)
         for name, source in sources.items():
             if isinstance(source, Fault):
@@ -39,8 +44,9 @@ def list_kaldi(directories: dict[str, Path], *, features: bool, allow_commands: 
             speaker = speakers.get(take) or speakers.get(name, "")
             entry = replace(source, id=name, speaker=speaker, word=text.get(name, ""), take=take, split=split)
             listing.entries.append(entry)
-        for name in sorted(text.keys() - sources.keys()):
-            listing.faults.append(Fault(FaultKind.MISSING, str(folder / "text"), f"'{name}' has no audio"))
+        for name in sorted((text.keys() | speakers.keys()) - sources.keys()):
+            table = folder / ("text" if name in text else "utt2spk")
+            listing.faults.append(Fault(FaultKind.MISSING, str(table), f"'{name}' has no audio"))
     return listing
 
 
@@ -53,6 +59,8 @@ def _segments(folder: Path, allow_commands: bool) -> dict[str, Entry | Fault]:
     for name, (value, place) in read_table(folder / "wav.scp").items():
         if value.endswith("|"):
             recordings[name] = command_entry(value[:-1].strip(), place, folder / "wav.scp", allow_commands, name)
+        elif inside := ARCHIVE_PLACE.fullmatch(value):
+            recordings[name] = Entry(Path(f"{located(inside[1], folder)}:{inside[2]}"), name)
         else:
             recordings[name] = Entry(located(value, folder), name)
     if not (folder / "segments").exists():
@@ -69,8 +77,8 @@ def _segment(line: Line, recordings: dict[str, Entry]) -> Entry | Fault:
         return Fault(FaultKind.MISSING, line.place, f"wav.scp has no recording '{fields[1]}'")
     if 0 <= end <= start:
         return Fault(FaultKind.AUDIO, line.place, "the segment ends before it starts")
-    channel = int(fields[4]) if fields[4] else None
-    return replace(recordings[fields[1]], start=start, end=end if end > 0 else None, channel=channel)
+    channels = (int(fields[4]),) if fields[4] else ()
+    return replace(recordings[fields[1]], start=start, end=end if end > 0 else None, channels=channels)
 
 
 def _matrices(folder: Path) -> dict[str, Entry | Fault]:

@@ -3,15 +3,21 @@
 import gzip
 import json
 import re
+import zlib
+from collections.abc import Iterator
 from dataclasses import replace
+from math import inf
 from pathlib import Path
 from typing import Any
 
-from acoustics.corpora.listing import TEST, TRAIN, Entry, Listing, command_entry, is_litter, located
+import numpy as np
+
+from acoustics.corpora.listing import SPLITS, Entry, Fault, FaultKind, Listing, command_entry, is_litter, located
 from phonetrack.errors import InputError
 
 Item = dict[str, Any]
 SUFFIXES = (".jsonl", ".jsonl.gz", ".json", ".json.gz")
+ROUNDING = 0.005  # seconds
 
 
 def manifests(path: Path) -> list[Path]:
@@ -27,19 +33,15 @@ def list_lhotse(paths: list[Path], *, allow_commands: bool) -> Listing:
 
     `take`, `split` and `group` come from a supervision's `custom`; without one, a file's name may give the split.
     """
-    listing = Listing()
-    left_out = 0
+    listing, left_out = Listing(), 0
     for path in paths:
-        named = re.findall(rf"(?<![a-z])(?:{TRAIN}|{TEST})(?![a-z])", path.name) if len(paths) > 1 else []
+        named = [part for part in re.findall(r"[a-z]+", path.name.lower()) if part in SPLITS] if len(paths) > 1 else []
         try:
-            for cut in _cuts(path):
-                changes = {each["name"] for each in cut.get("recording", {}).get("transforms") or []} - {"Resample"}
-                scaled = any((each.get("custom") or {}).get("rate", 1) != 1 for each in cut.get("supervisions", []))
-                if "recording" not in cut or changes or scaled:
-                    left_out += 1
-                else:
-                    labels = cut["supervisions"] or [{"id": cut["id"], "start": 0, "duration": cut["duration"]}]
-                    listing.entries += [_entry(cut, each, path, "".join(named[:1]), allow_commands) for each in labels]
+            cuts = _cuts(path, listing.faults)
+            plain = list(filter(_is_plain, cuts))
+            left_out += len(cuts) - len(plain)
+            for name, cut, label in _labelled(plain):
+                listing.entries.append(_entry(name, cut, label, path, "".join(named[:1]), allow_commands))
         except (KeyError, TypeError, AttributeError, IndexError, ValueError) as error:
             raise InputError(f"{path} is not a lhotse manifest of cuts or supervisions: {error!r}.") from None
     if left_out:
@@ -47,41 +49,89 @@ def list_lhotse(paths: list[Path], *, allow_commands: bool) -> Listing:
     return listing
 
 
-def _cuts(path: Path) -> list[Item]:
-    items = _items(path)
+def _cuts(path: Path, faults: list[Fault]) -> list[Item]:
+    """Supervisions become cuts of their whole recordings. One whose recording is missing is added to `faults`."""
+    items = read_items(path)
     if items and "sources" in items[0] and "recordings" in path.name:
-        return _cuts(path.with_name(path.name.replace("recordings", "supervisions")))
+        return _cuts(path.with_name(path.name.replace("recordings", "supervisions")), faults)
     if not items or "recording_id" not in items[0]:
-        return items
+        return list(map(_unpadded, items))
     beside = path.with_name(path.name.replace("supervisions", "recordings"))
-    recordings = {each["id"]: each for each in _items(beside)}
-    return [{"start": 0, "recording": recordings[each["recording_id"]], "supervisions": [each]} for each in items]
+    recordings, cuts = {each["id"]: each for each in read_items(beside)}, []
+    for each in items:
+        if recording := recordings.get(each["recording_id"]):
+            cuts.append({"start": 0, "duration": inf, "recording": recording, "supervisions": [each]})
+        else:
+            faults.append(
+                Fault(FaultKind.MISSING, str(beside), f"it lacks '{each['recording_id']}', for '{each['id']}'")
+            )
+    return cuts
 
 
-def _items(path: Path) -> list[Item]:
+def _unpadded(cut: Item) -> Item:
+    """lhotse pads a cut by mixing it with silence."""
+    sounds = [track["cut"] for track in cut.get("tracks", []) if "recording" in track["cut"]]
+    return sounds[0] if len(sounds) == 1 else cut
+
+
+def _is_plain(cut: Item) -> bool:
+    changes = {each["name"] for each in cut.get("recording", {}).get("transforms") or []} - {"Resample"}
+    scaled = any((each.get("custom") or {}).get("rate", 1) != 1 for each in cut.get("supervisions", []))
+    return "recording" in cut and not changes and not scaled
+
+
+def _labelled(cuts: list[Item]) -> Iterator[tuple[str, Item, Item]]:
+    """Each supervision once, with its name and a cut that has it.
+
+    A cut also lists the supervisions that only overlap it. A supervision that is alone inside a cut has that cut's id,
+    which is the one that users see.
+    """
+    whole, overlapping = set(), dict[object, tuple[str, Item, Item]]()
+    for cut in cuts:
+        inside = []
+        for label in cut["supervisions"] or [{"id": cut["id"], "start": 0, "duration": cut["duration"]}]:
+            key = (
+                cut["recording"]["id"],
+                round(cut["start"] + label["start"], 2),
+                label.get("text"),
+                str(label.get("channel")),
+            )
+            if label["start"] > -ROUNDING and label["start"] + label["duration"] < cut["duration"] + ROUNDING:
+                inside.append(label)
+                whole.add(key)
+            else:
+                overlapping.setdefault(key, (label["id"], cut, label))
+        yield from ((cut.get("id", label["id"]) if len(inside) == 1 else label["id"], cut, label) for label in inside)
+    yield from (each for key, each in overlapping.items() if key not in whole)
+
+
+def read_items(path: Path) -> list[Item]:
     try:
         with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8-sig") as file:
             return [json.loads(line) for line in file if line.strip()] if ".jsonl" in path.name else json.load(file)
-    except (OSError, EOFError) as error:
+    except (OSError, EOFError, ValueError, zlib.error) as error:
         raise InputError(f"Cannot read {path}: {error}.") from None
 
 
-def _entry(cut: Item, label: Item, path: Path, split: str, allow_commands: bool) -> Entry:
-    # lhotse keeps a supervision's id when it cuts, and a cut's id is the one that users see.
-    name = cut["id"] if len(cut["supervisions"]) == 1 and "id" in cut else label["id"]
-    channel = label.get("channel", cut.get("channel", 0))
-    channels = channel if isinstance(channel, list) else [channel]
-    sources = cut["recording"]["sources"]
-    source = next((each for each in sources if channels[0] in each["channels"]), sources[0])
-    if source["type"] == "command":
-        entry = command_entry(source["source"], f"{path}: the source of '{name}'", path, allow_commands, name)
-    elif source["type"] == "file":
-        entry = Entry(located(source["source"], path.parent), name)
-    else:
-        raise InputError(f"{path}: the audio of '{name}' is of type '{source['type']}'. Save it as a file first.")
+def _entry(name: str, cut: Item, label: Item, path: Path, split: str, allow_commands: bool) -> Entry:
+    spoken, present = (np.ravel(each.get("channel", [])).tolist() for each in (label, cut))
+    channels = [each for each in spoken if each in present] or present or spoken or [0]
+    files = []
+    for source in cut["recording"]["sources"]:
+        if not (own := tuple(place for place, each in enumerate(source["channels"]) if each in channels)):
+            continue
+        if source["type"] == "command":
+            entry = command_entry(source["source"], f"{path}: the source of '{name}'", path, allow_commands, name)
+        elif source["type"] == "file":
+            entry = Entry(located(source["source"], path.parent), name)
+        else:
+            raise InputError(f"{path}: the audio of '{name}' is of type '{source['type']}'. Save it as a file first.")
+        files.append(replace(entry, channels=own))
+    if not files:
+        raise InputError(f"{path}: the recording of '{name}' has no channel {channels[0]}.")
     start, custom = cut["start"] + label["start"], label.get("custom") or {}
     return replace(
-        entry,
+        files[0],
         speaker=str(label.get("speaker") or ""),
         word=str(label.get("text") or ""),
         take=str(custom.get("take", "")),
@@ -89,5 +139,6 @@ def _entry(cut: Item, label: Item, path: Path, split: str, allow_commands: bool)
         group=str(custom.get("group", "")),
         start=max(start, 0),
         end=start + label["duration"],
-        channel=source["channels"].index(channels[0]) if len(channels) == 1 else None,
+        other_files=tuple((each.path, each.channels) for each in files[1:] if not (each.command or files[0].command)),
+        recording=cut["recording"]["id"] if len(cut["recording"]["sources"]) > 1 else "",
     )

@@ -2,17 +2,24 @@
 
 from dataclasses import dataclass, field
 from enum import Enum
+from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from acoustics.audio import AudioError, loudest_channel, read_channels
+from acoustics.audio import AudioError, loudest_channel, read_segment
 from acoustics.kaldi.files import read_matrix
 from phonetrack.errors import InputError
-from phonetrack.text import plain_word
+from phonetrack.names import name_key, plain_word, printable
+from phonetrack.outputs import SYSTEM_FILES
 
-TRAIN, TEST = "train", "test"
+TRAIN, TEST, DEV = "train", "test", "dev"
+SPLITS = {  # by each name that corpora give them
+    **dict.fromkeys(("train", "training"), TRAIN),
+    **dict.fromkeys(("test", "testing", "eval"), TEST),
+    **dict.fromkeys(("dev", "devel", "development", "val", "valid", "validation"), DEV),
+}
 CONTROL = "control"  # the group of speakers with no impairment
 
 
@@ -29,7 +36,9 @@ class Entry:
     group: str = ""
     start: float = 0
     end: float | None = None
-    channel: int | None = None
+    channels: tuple[int, ...] = ()  # of which the loudest is used; without any, of all
+    other_files: tuple[tuple[Path, tuple[int, ...]], ...] = ()  # with more such channels of the same recording
+    recording: str = ""  # a name that the channels of one recording share, if they lie in several files
     microphone: str = ""
     command: str = ""  # a shell command that writes the audio
     matrix: int | None = None  # in place of audio, Kaldi features at this offset of the archive `path`
@@ -41,6 +50,7 @@ class FaultKind(Enum):
     AUDIO = ("Unusable audio", "Record or copy these again. Until then they are left out.", False)
     LABEL = ("Missing labels", "Add the labels. Until then these recordings are left out.", False)
     MISSING = ("Missing files", "Mend the path or remove the line. Until then they are left out.", False)
+    COPY = ("One recording with two labels", "Remove the wrong one. Until then the copy is left out.", False)
     WORD = ("Words not in the lexicon", "Add a line for each: the word, then its phones.", True)
     REPEAT = ("Repeated recordings", "List each recording once.", True)
     SPLIT = ("Faults in the split", "Give all recordings of a take one split: train or test.", True)
@@ -55,6 +65,10 @@ class Fault:
     path: str
     reason: str
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "path", printable(self.path))
+        object.__setattr__(self, "reason", printable(self.reason))
+
 
 @dataclass
 class Listing:
@@ -64,25 +78,37 @@ class Listing:
 
     @property
     def words(self) -> set[str]:
-        return {plain_word(entry.word) for entry in self.entries} - {""}
+        return {plain_word(word) for word in {entry.word for entry in self.entries}} - {""}
 
 
 class Audio(NamedTuple):
+    """One channel of an entry."""
+
     samples: np.ndarray
     rate: int
+    path: Path
     channel: int
-    channels: int
+    channels: int  # that the file has
+    file_length: int | None  # as in `Segment`
 
 
 def entry_audio(entry: Entry) -> Audio | Fault:
-    try:
-        samples, rate = read_channels(entry.path, entry.start, entry.end, entry.command)
-    except AudioError as error:
-        return Fault(FaultKind.AUDIO if entry.path.exists() else FaultKind.MISSING, str(entry.path), error.reason)
-    channel = loudest_channel(samples) if entry.channel is None else entry.channel
-    if channel >= samples.shape[1]:
-        return Fault(FaultKind.AUDIO, str(entry.path), f"it has no channel {channel}")
-    return Audio(np.ascontiguousarray(samples[:, channel]), rate, channel, samples.shape[1])
+    found = []
+    for path, channels in ((entry.path, entry.channels), *entry.other_files):
+        try:
+            samples, rate, length = read_segment(path, entry.start, entry.end, entry.command)
+        except AudioError as error:
+            return Fault(FaultKind.MISSING if error.missing else FaultKind.AUDIO, str(path), error.reason)
+        if max(channels, default=0) >= samples.shape[1]:
+            return Fault(FaultKind.AUDIO, str(path), f"it has no channel {max(channels)}")
+        channel = channels[loudest_channel(samples[:, channels])] if channels else loudest_channel(samples)
+        found.append(Audio(np.ascontiguousarray(samples[:, channel]), rate, path, channel, samples.shape[1], length))
+    return max(found, key=lambda each: each.samples.var()) if len(found) > 1 else found[0]
+
+
+def digest_of(values: np.ndarray) -> str:
+    """The hash of a recording's samples or Kaldi features, by which models remember what they trained on."""
+    return sha256(np.ascontiguousarray(values).data).hexdigest()[:16]
 
 
 def entry_matrix(entry: Entry) -> np.ndarray | Fault:
@@ -92,6 +118,10 @@ def entry_matrix(entry: Entry) -> np.ndarray | Fault:
         return Fault(FaultKind.AUDIO if entry.path.exists() else FaultKind.MISSING, entry.id, str(error).rstrip("."))
     usable = matrix.size and np.isfinite(matrix).all()
     return matrix if usable else Fault(FaultKind.AUDIO, entry.id, "empty or non-finite features")
+
+
+def standard_split(name: str) -> str:
+    return SPLITS.get(name_key(name), name)
 
 
 def describe_faults(faults: list[Fault]) -> str:
@@ -127,4 +157,4 @@ def located(name: str, folder: Path) -> Path:
 
 def is_litter(path: Path) -> bool:
     """What macOS and other systems leave beside real files."""
-    return path.name.startswith(".") or "__MACOSX" in path.parts
+    return path.name.startswith("._") or path.name in SYSTEM_FILES or "__MACOSX" in path.parts

@@ -1,35 +1,53 @@
-"""Numbering takes, and splitting by take."""
+"""Joining recordings into takes, numbering those, and splitting by take."""
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
+from math import inf
 
 from acoustics.corpora.listing import TEST, TRAIN, Entry, Fault, FaultKind
+from phonetrack.names import name_key
 
 
 def natural_order(text: str) -> list[str | int]:
     """A sort key under which 'take2' comes before 'take10'."""
-    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", text))]
+    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"([0-9]+)", text))]
 
 
-def number_takes(entries: list[Entry]) -> list[Entry]:
-    """Give each entry a whole number as its take. Numbers are kept, and other labels take the free ones.
+def take_label(entry: Entry) -> str:
+    """An entry with no take is a take of its own."""
+    return re.sub(r"^0*(\d+?)([.,]0+)?$", r"\1", name_key(entry.take)) if entry.take else f"file {entry.id}"
 
-    An entry with no take is a take of its own.
+
+def simultaneous(entries: Sequence[Entry]) -> Iterator[tuple[int, int]]:
+    """The pairs of entries that are mostly the same stretch of one recording, such as its channels."""
+    recordings = defaultdict(list)
+    for number, each in enumerate(entries):
+        recordings[each.recording or (each.path, each.command, each.matrix)].append(
+            (each.start, each.end or inf, number)
+        )
+    for stretches in recordings.values():
+        for (start, end, first), (later_start, later_end, second) in pairwise(sorted(stretches)):
+            if 2 * (min(end, later_end) - later_start) >= max(end - start, later_end - later_start):
+                yield first, second
+
+
+def numbered_takes(entries: Sequence[Entry], pairs: Iterable[tuple[int, int]]) -> list[Entry]:
+    """One speaker's entries of one word, with whole numbers as their takes. The two takes of each pair become one.
+
+    Numbers that the corpus gave are kept, and other labels get the free ones.
     """
-    labels = [re.sub(r"^0*(\d+?)([.,]0+)?$", r"\1", e.take.lower()) or f"file {e.id}" for e in entries]
-    by_word = defaultdict(set)
-    for entry, label in zip(entries, labels, strict=True):
-        by_word[entry.speaker, entry.word].add(label)
-    numbers = {}
-    for key, used in by_word.items():
-        given = {label: int(label) for label in used if re.fullmatch(r"[0-9]{1,9}", label)}
-        others = sorted(used - given.keys(), key=natural_order)
-        numbers[key] = given | {label: n for n, label in enumerate(others, max(given.values(), default=0) + 1)}
-    return [
-        replace(entry, take=str(numbers[entry.speaker, entry.word][label]))
-        for entry, label in zip(entries, labels, strict=True)
-    ]
+    labels = list(map(take_label, entries))
+    for first, second in pairs:
+        if labels[first] != labels[second]:
+            kept, dropped = sorted((labels[first], labels[second]), key=natural_order)
+            labels = [kept if label == dropped else label for label in labels]
+    given = {label: int(label) for label in labels if re.fullmatch(r"[0-9]{1,9}", label)}
+    others = sorted(set(labels) - given.keys(), key=natural_order)
+    numbers = given | {label: number for number, label in enumerate(others, max(given.values(), default=0) + 1)}
+    return [replace(entry, take=str(numbers[label])) for entry, label in zip(entries, labels, strict=True)]
 
 
 def split_by_take(entries: list[Entry]) -> list[Entry]:
@@ -49,7 +67,8 @@ def split_faults(entries: list[Entry]) -> list[Fault]:
     first: dict[tuple[str, str, str], Entry] = {}
     for entry in entries:
         if entry.split not in (TRAIN, TEST):
-            faults.append(Fault(FaultKind.SPLIT, str(entry.path), f"its split is '{entry.split}'"))
+            reason = f"its split is '{entry.split}'" if entry.split else "it has no split, and others have"
+            faults.append(Fault(FaultKind.SPLIT, str(entry.path), reason))
             continue
         other = first.setdefault((entry.speaker, entry.word, entry.take), entry)
         if other.split != entry.split:

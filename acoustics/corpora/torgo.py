@@ -9,7 +9,9 @@ from phonetrack.errors import InputError
 from phonetrack.text import read_text
 
 MICROPHONES = ("wav_arrayMic", "wav_headMic")
-NOT_A_WORD = re.compile(r"\[.*\]|xxx|input/images", re.IGNORECASE | re.DOTALL)
+NOT_A_WORD = re.compile(r"[\[\]\x00-\x1f\x7f]|xxx|input/images", re.IGNORECASE)
+# Beside a word: a hint at its meaning, and the cursor keys that a typist's terminal left at either end.
+ASIDES = re.compile(r"\[\s*as in [^\]]*\]|^(\x1b\[[\d;]*[A-Za-z~])+|(\x1b\[[\d;]*[A-Za-z~])+$", re.IGNORECASE)
 
 
 def is_torgo(files: list[Path]) -> bool:
@@ -26,6 +28,8 @@ def list_torgo(files: list[Path]) -> Listing:
     for path in files:
         if path.parent.name in MICROPHONES:
             takes[path.parents[1] / "prompts" / f"{path.stem}.txt"].append(path)
+        else:
+            listing.faults.append(Fault(FaultKind.LABEL, str(path), f"not in a folder {' or '.join(MICROPHONES)}"))
     others = 0
     for prompt, paths in takes.items():
         try:
@@ -33,7 +37,7 @@ def list_torgo(files: list[Path]) -> Listing:
         except InputError as error:
             listing.faults += [Fault(FaultKind.LABEL, str(path), str(error).rstrip(".")) for path in paths]
             continue
-        word = text.strip().strip('.,!?"')
+        word = ASIDES.sub("", text.strip()).strip(' \t\n.,!?";:')
         if NOT_A_WORD.search(word) or len(word.split()) != 1:
             others += 1
             continue
@@ -43,7 +47,7 @@ def list_torgo(files: list[Path]) -> Listing:
             microphone = path.parent.name.removeprefix("wav_")
             name = f"{speaker}-{take}-{microphone}"
             listing.entries.append(Entry(path, name, speaker, word, take, group=group, microphone=microphone))
-    prompts = {path for folder in {prompt.parent for prompt in takes} for path in folder.glob("*.txt")}
+    prompts = {path for speaker in {prompt.parents[2] for prompt in takes} for path in speaker.glob("*/prompts/*.txt")}
     unspoken = sum(not is_litter(path) for path in prompts - takes.keys())
     listing.notes.append(f"Left out of TORGO: {others} prompts that are not one word, and {unspoken} with no audio.")
     return listing

@@ -1,6 +1,5 @@
 """UASpeech (Kim et al. 2008), in its old and its current release."""
 
-import io
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -8,8 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from acoustics.corpora.listing import CONTROL, TEST, TRAIN, Entry, Fault, FaultKind, Listing, is_litter
-from phonetrack.errors import InputError, unknown_name
-from phonetrack.text import plain_word, read_text
+from phonetrack.errors import InputError, some_of, unknown_name
+from phonetrack.names import plain_word
+from phonetrack.text import read_sheets, read_text
 
 # Speaker, block, word code and microphone, told apart by position: M01 is a speaker and M5 a microphone.
 NAME = re.compile(r"(C?[FM]\d+)_B([123])_([A-Z]+\d*)_(M\d)")
@@ -44,13 +44,12 @@ def list_uaspeech(folder: Path, files: list[Path], wanted_variant: str = "") -> 
         raise unknown_name("variant of this UASpeech", wanted_variant, present)
     if variant := wanted_variant or "".join(present[:1]):
         listing.notes.append(f"Using UASpeech's '{variant}' audio.")
-    common, by_speaker = _labels(folder)
+    common, by_speaker, labelled = _labels(folder)
     codes: dict[tuple[str, int], list[str]] = defaultdict(list)
     for (block, code), word in sorted(common.items()):
         codes[word, block].append(code)
-    for path in files:
-        if variants[path.parent] != variant:
-            continue
+    files = [path for path in files if variants[path.parent] == variant]
+    for path in files + _absent(files, labelled, listing.notes):
         if not (name := NAME.fullmatch(path.stem.upper())):
             listing.faults.append(Fault(FaultKind.LABEL, str(path), "not named like F02_B1_C1_M2.wav"))
             continue
@@ -68,6 +67,23 @@ def list_uaspeech(folder: Path, files: list[Path], wanted_variant: str = "") -> 
     return listing
 
 
+def _absent(files: list[Path], labelled: set[str], notes: list[str]) -> list[Path]:
+    """Where the `labelled` recordings that the disk lacks would be. A whole speaker or microphone is only noted."""
+    present = {path.stem.upper(): path.parent for path in files}
+    folders = {(name.partition("_")[0], name.rpartition("_")[2]): folder for name, folder in present.items()}
+    absent, lacking = [], defaultdict(set)
+    for name in sorted(labelled - present.keys()):
+        speaker, microphone = name.partition("_")[0], name.rpartition("_")[2]
+        if (speaker, microphone) in folders:
+            absent.append(folders[speaker, microphone] / f"{name}.wav")
+        elif microphone != SYNCHRONISATION_CHANNEL:
+            lacking[speaker].add(microphone)
+    if lacking:
+        listed = some_of((f"{speaker} ({' '.join(sorted(own))})" for speaker, own in lacking.items()), 30)
+        notes.append(f"The labels list these speakers and microphones, which have no audio: {listed}.")
+    return absent
+
+
 def with_uaspeech_take(entry: Entry) -> Entry:
     """UASpeech's files are often listed in a table or for Kaldi with no takes. Their microphones are still one."""
     name = NAME.search(entry.id.upper().replace("-", "_")) or NAME.fullmatch(entry.path.stem.upper())
@@ -80,36 +96,42 @@ def _variant(folder: Path) -> str:
     return above.name if above.name in VARIANTS else ""
 
 
-def _labels(folder: Path) -> tuple[Words, dict[str, Words]]:
-    """The words for anyone, and each speaker's own. The labels lie in the root: `folder`, one in it or one above."""
+def _labels(folder: Path) -> tuple[Words, dict[str, Words], set[str]]:
+    """The words for anyone, each speaker's own, and the names of the recordings that the MLFs list.
+
+    The labels lie in the root: `folder`, one in it or one above.
+    """
     unpacked = [path for path in sorted(folder.iterdir()) if (path / "audio").is_dir()]
     for root in [folder, *unpacked, *folder.parents[:4]]:
         mlfs = [path for path in sorted(root.glob("mlf/**/*_word.mlf")) if not is_litter(path)]
         sheets = [path for place in (root, root / "doc") if (path := place / "speaker_wordlist.xls").is_file()]
         if mlfs or sheets:
-            by_speaker = {path.name.partition("_")[0].upper(): dict(_read_mlf(path)) for path in mlfs}
+            texts = {path.name.partition("_")[0].upper(): read_text(path) for path in mlfs}
+            by_speaker = {speaker: dict(_mlf_words(text)) for speaker, text in texts.items()}
+            labelled = {name[0] for text in texts.values() for name in NAME.finditer(text)}
             common = dict(_read_sheet(sheets[0], required=not mlfs)) if sheets else {}
-            return common | {key: word for own in by_speaker.values() for key, word in own.items()}, by_speaker
+            return (
+                common | {key: word for own in by_speaker.values() for key, word in own.items()},
+                by_speaker,
+                labelled,
+            )
     raise InputError(
         f"{folder} looks like UASpeech, but has no labels. Put its mlf/ folder or speaker_wordlist.xls beside audio/."
     )
 
 
-def _read_mlf(path: Path) -> Iterator[tuple[tuple[int, str], str]]:
+def _mlf_words(text: str) -> Iterator[tuple[tuple[int, str], str]]:
     label = r'_B([123])_([A-Z]+\d*)_M\d\.lab"\s*\n\s*([^\s."].*)'
-    for block, code, word in re.findall(label, read_text(path)):
+    for block, code, word in re.findall(label, text):
         yield (int(block), code), plain_word(word)
 
 
 def _read_sheet(path: Path, *, required: bool) -> Iterator[tuple[tuple[int, str], str]]:
     """A key such as D3 holds in every block, and one such as B1_UW1 in its own."""
-    import xlrd
-
     try:
-        sheet = xlrd.open_workbook(path, logfile=io.StringIO()).sheet_by_name("Word_filename")
-        rows = [[str(cell).strip().upper() for cell in sheet.row_values(row)] for row in range(sheet.nrows)]
+        rows = [[cell.upper() for cell in row] for row in read_sheets(path)["Word_filename"]]
         header = next(row for row in rows if {"WORD", "FILE NAME"} <= set(row))
-    except xlrd.XLRDError, xlrd.compdoc.CompDocError, StopIteration:
+    except InputError, KeyError, StopIteration:
         if required:
             raise InputError(f"{path} needs a sheet Word_filename with the columns WORD and FILE NAME.") from None
         return

@@ -9,7 +9,8 @@ import torch
 from lhotse import CutSet, MonoCut
 from pydantic import Field, field_validator, model_validator
 
-from acoustics.audio import read_channels, resampled
+from acoustics.audio import read_segment, resampled
+from acoustics.audio.segment import Segment
 from acoustics.frontend.copies import scaled_id, scaled_length, stretched
 from acoustics.frontend.encoder import load_encoder
 from acoustics.frontend.filterbank import filterbanks
@@ -53,9 +54,11 @@ class FeatureSettings(Settings):
     imported: int = Field(default=0, ge=0)  # set from the corpus: the width of Kaldi features that replace audio
 
     @model_validator(mode="after")
-    def _enough_bins(self) -> FeatureSettings:
+    def _enough_to_hear(self) -> FeatureSettings:
         if not self.imported and self.bins < FEWEST_BINS:
             raise ValueError(f"bins must be at least {FEWEST_BINS}")
+        if 0 < self.sample_rate < WIDEBAND // 2:
+            raise ValueError(f"sample_rate is in Hz, and must be at least {WIDEBAND // 2}")
         return self
 
     def resolved(self, cuts: CutSet) -> FeatureSettings:
@@ -76,7 +79,7 @@ class FeatureSettings(Settings):
             raise InputError("This model was trained on Kaldi's features, and needs a data directory with feats.scp.")
         exact = filterbanks(recordings, self.sample_rate, bins=self.bins)
         log_mels = list(map(_rounded, exact))
-        return list(map(self._with_encoding, log_mels, recordings)) if self.encoder else log_mels
+        return list(map(self._with_encoding, log_mels, recordings, strict=True)) if self.encoder else log_mels
 
     def _with_encoding(self, log_mel: np.ndarray, samples: np.ndarray) -> np.ndarray:
         """Only the speech region is encoded, since long silence would change what the encoder makes of the word."""
@@ -109,11 +112,16 @@ def _rounded(values: np.ndarray) -> np.ndarray:
     return out
 
 
-def cut_samples(cut: MonoCut) -> np.ndarray:
+def cut_segment(cut: MonoCut) -> Segment:
     """A cut's audio, read without the overhead and the quiet repairs of `cut.load_audio`."""
     source = cut.recording.sources[0]
     path, command = (cut.id, source.source) if source.type == "command" else (source.source, "")
-    return read_channels(Path(path), cut.start, cut.end, command)[0][:, cut.channel]
+    segment = read_segment(Path(path), cut.start, cut.end, command)
+    return segment._replace(samples=segment.samples[:, cut.channel : cut.channel + 1])
+
+
+def cut_samples(cut: MonoCut) -> np.ndarray:
+    return cut_segment(cut).samples.ravel()
 
 
 def cut_features(cut: MonoCut, settings: FeatureSettings, perturb: PerturbSettings) -> list[np.ndarray]:

@@ -10,9 +10,9 @@ import numpy as np
 import scipy.fft
 import torch
 from lhotse.features.kaldi.layers import get_mel_banks
-from numba import njit
 
 from acoustics.frontend.frames import FRAME_SECONDS, WINDOW_SECONDS, frame_count
+from phonetrack.jit import compiled
 from phonetrack.tensors import one_core
 
 PREEMPHASIS = np.float32(0.97)
@@ -68,7 +68,7 @@ def _analysis(sample_rate: int, bins: int) -> tuple[np.ndarray, int, np.ndarray]
     return (32768 * np.hanning(length) ** 0.85).astype(np.float32), size, weights
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _windowed(samples: np.ndarray, count: int, shift: int, window: np.ndarray, size: int) -> np.ndarray:
     length = len(window)
     frames = np.empty((count, size), np.float32)
@@ -86,7 +86,7 @@ def _windowed(samples: np.ndarray, count: int, shift: int, window: np.ndarray, s
     return frames
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _mel_energies(spectra: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
     """`spectra` holds real and imaginary parts in turn. A filter covers few FFT bins, and only those are summed."""
     power = np.empty(weights.shape[1], np.float32)

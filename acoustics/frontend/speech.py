@@ -1,14 +1,15 @@
 """Making recordings comparable: one level, one noise floor, and no long silence."""
 
 import numpy as np
-from numba import njit
+
+from phonetrack.jit import compiled
 
 # In nats below the loudest frame's mean band (1 nat is 4.3 dB). Digital silence and quiet rooms meet here.
 DYNAMIC_RANGE = 13.0
 MARGIN_FRAMES = 30
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _moving_mean(values: np.ndarray, reach: int) -> np.ndarray:
     out = np.empty_like(values)
     for t in range(len(values)):
@@ -26,7 +27,7 @@ def levelled(log_mel: np.ndarray) -> np.ndarray:
     return np.log(energy / energy.mean(axis=1).max() + np.float32(np.exp(-DYNAMIC_RANGE)))
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def active_span(log_mel: np.ndarray, share: float) -> tuple[int, int]:
     """From the first to past the last frame whose rise above the background is `share` of the greatest.
 

@@ -3,13 +3,13 @@
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import h5py
 import numpy as np
 
+from phonetrack.errors import InputError
 from phonetrack.storage import Format, whole
 
 FORMAT = Format("features", 1)
@@ -33,7 +33,7 @@ class Utterance:
     """One recording at one rate. Its features stay in `source` until they are asked for."""
 
     label: Label
-    source: Any
+    source: np.ndarray | StoredValues
     start: int
     stop: int
 
@@ -47,24 +47,25 @@ class Utterance:
         return self.stop - self.start
 
     def features(self) -> np.ndarray:
-        return self.source[self.start : self.stop].astype(np.float32)
+        if isinstance(self.source, np.ndarray):
+            return self.source[self.start : self.stop].astype(np.float32)
+        return self.source.rows(self.start, self.stop).astype(np.float32)
 
 
-class _Values:
-    """A file's array, which is opened at its first use. Only the path goes to a cluster's workers."""
+class StoredValues(NamedTuple):
+    """The rows of a file's array. Each read opens the file anew, so none stays open and only this goes to a worker."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    path: Path
+    offset: int  # in bytes
+    width: int
 
-    def __reduce__(self) -> tuple[type, tuple[Path]]:
-        return _Values, (self._path,)
-
-    @cached_property
-    def _dataset(self) -> h5py.Dataset:
-        return FORMAT.open_hdf5(self._path)["values"]
-
-    def __getitem__(self, frames: slice) -> np.ndarray:
-        return self._dataset[frames]
+    def rows(self, start: int, stop: int) -> np.ndarray:
+        values = np.empty((stop - start, self.width), np.float16)
+        with self.path.open("rb", buffering=0) as file:
+            file.seek(self.offset + start * self.width * values.itemsize)
+            if file.readinto(values.data) != values.nbytes:
+                raise InputError(f"{self.path} is cut short.")
+        return values
 
 
 def write_features(path: Path, rows: Sequence[tuple[Label, np.ndarray]]) -> None:
@@ -83,7 +84,8 @@ def read_features(paths: Iterable[Path]) -> list[Utterance]:
     utterances = []
     for path in paths:
         with FORMAT.open_hdf5(path) as file:
-            labels = map(Label, *(column(file[f"utterances/{name}"]) for name in Label._fields))
-            values, offsets = _Values(path), file["offsets"][:].tolist()
+            labels = map(Label, *(column(file[f"utterances/{name}"]) for name in Label._fields), strict=True)
+            values = StoredValues(path, file["values"].id.get_offset() or 0, file["values"].shape[1])
+            offsets = file["offsets"][:].tolist()
         utterances += [Utterance(label, values, offsets[i], offsets[i + 1]) for i, label in enumerate(labels)]
     return utterances

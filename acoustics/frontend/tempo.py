@@ -7,9 +7,9 @@ import numpy as np
 from lhotse import MonoCut
 from lhotse.augmentation import AudioTransform
 from lhotse.utils import fastcopy
-from numba import njit
 
 from acoustics.frontend.copies import scaled_id, scaled_length
+from phonetrack.jit import compiled
 
 Method = Literal["wsola", "phase-vocoder"]
 
@@ -41,7 +41,7 @@ def _phase_vocoder(samples: np.ndarray, sample_rate: int, rate: float, length: i
     return (scaled * np.sqrt(wanted / found).clip(max=2)).astype(np.float32)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _best_match(signal: np.ndarray, wanted: np.ndarray, first: int, last: int) -> tuple[int, float]:
     """Where in [first, last] `signal` is most like `wanted`, and their correlation times the norm of `wanted`."""
     best, best_score = first, -np.inf
@@ -57,7 +57,7 @@ def _best_match(signal: np.ndarray, wanted: np.ndarray, first: int, last: int) -
     return best, best_score
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@compiled(fastmath=True, error_model="numpy")
 def _wsola(samples: np.ndarray, length: int, hop: int) -> np.ndarray:
     """Waveform-similarity overlap-add (Verhelst and Roelands 1993), one cross-fade a hop.
 
@@ -132,8 +132,8 @@ def scale_cut(cut: MonoCut, rate: float, method: Method = "wsola") -> MonoCut:
     recording = fastcopy(
         cut.recording,
         id=name,
-        num_samples=first + length,
-        duration=(first + length) / sample_rate,
+        num_samples=(total := max(first + length, scaled_length(cut.recording.num_samples, rate))),
+        duration=total / sample_rate,
         transforms=[TimeScale(rate, method)],
     )
     duration = length / sample_rate

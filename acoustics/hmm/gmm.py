@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numba import njit
+
+from phonetrack.jit import compiled
 
 VARIANCE_FLOOR = 0.02  # features have unit variance
 FRAMES_A_COMPONENT = 40
@@ -62,7 +63,7 @@ def moments(features: np.ndarray) -> np.ndarray:
     return np.hstack([features, features**2, np.ones((len(features), 1), np.float32)])
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _log_likelihoods(linear: np.ndarray, frames: np.ndarray, states: np.ndarray) -> np.ndarray:
     components = linear.shape[1]
     densities = frames @ linear[states].reshape(-1, linear.shape[2]).T
@@ -76,7 +77,7 @@ def _log_likelihoods(linear: np.ndarray, frames: np.ndarray, states: np.ndarray)
     return scores
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _statistics(linear: np.ndarray, frames: np.ndarray, path: np.ndarray) -> np.ndarray:
     totals = np.zeros_like(linear)
     share = np.empty(linear.shape[1], np.float32)

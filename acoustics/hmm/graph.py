@@ -9,10 +9,10 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from acoustics.lexicon import STATES_PER_PHONE, Lexicon
-from acoustics.pronunciations import SILENCE
+from acoustics.lexicon_files import SILENCE
+from phonetrack.jit import compiled
 
 # The score of a word with more states than the audio has frames. Finite, so that differences stay numbers.
 IMPOSSIBLE = np.float32(-1e30)
@@ -57,7 +57,7 @@ class WordGraph(NamedTuple):
         return best_path(self, frames, word)
 
 
-@njit(cache=True, nogil=True, fastmath={"nnan", "nsz"})
+@compiled(fastmath={"nnan", "nsz"})
 def _viterbi(graph: WordGraph, frames: np.ndarray, first: int, last: int, rows: int) -> np.ndarray:
     """Best scores into nodes [first, last). Frame t has row t % rows, and node n has column n - first + 1."""
     state, step = graph.state[first:last], graph.step[first:last]
@@ -78,14 +78,14 @@ def _viterbi(graph: WordGraph, frames: np.ndarray, first: int, last: int, rows: 
     return best
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def word_scores(graph: WordGraph, frames: np.ndarray) -> np.ndarray:
     starts = graph.word_start
     final = _viterbi(graph, frames, 0, starts[-1], 2)[(len(frames) - 1) % 2, 1:] + graph.exit
     return np.array([max(final[starts[w] : starts[w + 1]].max(), IMPOSSIBLE) for w in range(len(starts) - 1)])
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def best_path(graph: WordGraph, frames: np.ndarray, word: int) -> np.ndarray:
     first, last = graph.word_start[word], graph.word_start[word + 1]
     best = _viterbi(graph, frames, first, last, max(len(frames), 1))[:, 1:]
@@ -105,7 +105,7 @@ def best_path(graph: WordGraph, frames: np.ndarray, word: int) -> np.ndarray:
     return path
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def phone_loop_score(frames: np.ndarray) -> float:
     """The best score of any sequence of whole phones, which no word can beat."""
     best = np.full(frames.shape[1], IMPOSSIBLE, np.float32)

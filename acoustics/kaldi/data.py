@@ -6,9 +6,9 @@ from pathlib import Path
 
 from lhotse import MonoCut
 
-from acoustics.kaldi.files import kaldi_speaker, write_table
+from acoustics.kaldi.files import kaldi_speaker, kaldi_word, write_table
 from acoustics.lexicon import Lexicon
-from acoustics.pronunciations import SILENCE
+from acoustics.lexicon_files import SILENCE
 
 
 def write_data_directory(folder: Path, cuts: Sequence[MonoCut], names: Mapping[str, str], root: Path) -> None:
@@ -20,7 +20,7 @@ def write_data_directory(folder: Path, cuts: Sequence[MonoCut], names: Mapping[s
         name, said = names[cut.id], cut.supervisions[0]
         spoken[speaker := kaldi_speaker(said.speaker)].append(name)
         tables["wav.scp"].append((name, root / cut.recording.sources[0].source))
-        tables["text"].append((name, said.text.replace(" ", "_")))
+        tables["text"].append((name, kaldi_word(said.text)))
         tables["utt2spk"].append((name, speaker))
         tables["utt2dur"].append((name, cut.duration))
         tables["utt2uniq"].append((name, first_of_take.setdefault((said.speaker, said.text, said.take), name)))
@@ -35,7 +35,7 @@ def write_dictionary(folder: Path, lexicon: Lexicon) -> None:
     rows = {("<unk>", SILENCE)}
     for word, variants in lexicon.entries.items():
         for phones in variants:
-            rows |= {(word.replace(" ", "_"), " ".join(p for p in phones if p != gap)) for gap in (SILENCE, "")}
+            rows |= {(kaldi_word(word), " ".join(p for p in phones if p != gap)) for gap in (SILENCE, "")}
     folder.mkdir(parents=True)
     write_table(folder / "lexicon.txt", rows)
     lists = {

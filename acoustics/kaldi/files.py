@@ -3,8 +3,9 @@
 import gzip
 import re
 import shutil
+import struct
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -57,6 +58,12 @@ def kaldi_speaker(name: str) -> str:
     return _quoted(name).replace("-", "=2D")
 
 
+def kaldi_word(word: str) -> str:
+    """One token, and none that Kaldi keeps for itself, such as `#0`, `<eps>` and `<s>`."""
+    word = word.replace(" ", "_")
+    return _quoted(word) if re.match(r"#\d|<(eps|/?s|unk)>$", word) or not word.isprintable() else word
+
+
 def _kaldi_id(name: str, speaker: str) -> str:
     prefix = kaldi_speaker(speaker) + "-"
     return prefix + _quoted(name).removeprefix(prefix)
@@ -69,7 +76,7 @@ def _quoted(text: str) -> str:
 def read_matrix(path: Path, offset: int) -> np.ndarray:
     """The matrix, compressed or not, at a byte offset of an archive."""
     with _reading(path):
-        return kaldi_native_io.FloatMatrix.read(f"{_plain_name(path)}:{offset}").numpy().copy()
+        return kaldi_native_io.FloatMatrix.read(f"{plain_name(path)}:{offset}").numpy().copy()
 
 
 def read_alignment_archive(path: Path) -> Iterator[tuple[str, np.ndarray]]:
@@ -97,13 +104,13 @@ def read_frame_archive(path: Path, columns: int) -> Iterator[tuple[str, np.ndarr
 
 def _items(reader: Any, path: Path, convert: Any) -> Iterator[tuple[str, np.ndarray]]:
     # The reader's destructor prints a traceback after an archive that did not open.
-    table = type("Reader", (reader,), {"__del__": lambda self: None})(f"ark:{_plain_name(path)}")
+    table = type("Reader", (reader,), {"__del__": lambda self: None})(f"ark:{plain_name(path)}")
     yield from ((key, convert(value)) for key, value in table)
     if not table._impl.close():  # the only sign that an archive broke off midway
         raise RuntimeError
 
 
-def _plain_name(path: Path) -> str:
+def plain_name(path: Path) -> str:
     if "|" in (name := str(path.absolute())):
         raise InputError(f"Kaldi would run the name {path} as a command. Rename it without the '|'.")
     return name
@@ -114,7 +121,7 @@ def _unpacked(path: Path) -> Iterator[Path]:
     if path.suffix != ".gz":
         yield path
         return
-    with TemporaryDirectory(prefix="phonetrack-") as folder, _reading(path):
+    with TemporaryDirectory(prefix="phonetrack-", ignore_cleanup_errors=True) as folder, _reading(path):
         with gzip.open(path) as packed, Path(folder, "ark").open("wb") as plain:
             shutil.copyfileobj(packed, plain)
         yield Path(folder, "ark")
@@ -131,13 +138,23 @@ def _reading(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def archive_writer(stem: Path, final_folder: Path, *, integers: bool = False) -> Iterator[Any]:
-    """Yield a function that adds a key and its value to `stem`.ark. `stem`.scp points into `final_folder`."""
-    kind = kaldi_native_io.Int32VectorWriter if integers else kaldi_native_io.FloatMatrixWriter
-    ark, scp = stem.with_suffix(".ark"), stem.with_suffix(".scp")
-    if "," in _plain_name(ark):
-        raise InputError(f"Kaldi cannot write to {final_folder}. Name a folder with no comma in its path.")
-    with kind(f"ark,scp:{_plain_name(ark)},{_plain_name(scp)}") as writer:
-        yield writer.write
-    offsets = {key: line.value.rpartition(":")[2] for key, line in read_table(scp).items()}
-    write_table(scp, ((key, f"{final_folder / ark.name}:{offset}") for key, offset in offsets.items()))
+def archive_writer(stem: Path, final_folder: Path) -> Iterator[Callable[[str, np.ndarray], None]]:
+    """Yield a function that adds a matrix or a vector of integers to `stem`.ark. `stem`.scp points into `final_folder`.
+
+    Kaldi's own writer takes a comma in a path for the end of its options.
+    """
+    ark, places = stem.with_suffix(".ark"), []
+    with ark.open("wb") as file:
+
+        def write(key: str, values: np.ndarray) -> None:
+            file.write(f"{key} ".encode())
+            places.append((key, f"{final_folder / ark.name}:{file.tell()}"))
+            if values.ndim == 2:
+                file.write(struct.pack("<5sbibi", b"\0BFM ", 4, len(values), 4, values.shape[1] if len(values) else 0))
+                file.write(np.ascontiguousarray(values, "<f4").tobytes())
+            else:  # each integer follows its size in bytes
+                file.write(struct.pack("<2sbi", b"\0B", 4, len(values)))
+                file.write(np.rec.fromarrays([np.full(len(values), 4), values], formats="i1,<i4").tobytes())
+
+        yield write
+    write_table(stem.with_suffix(".scp"), places)

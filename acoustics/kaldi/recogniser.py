@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,22 +12,25 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
 from acoustics.cache import Cache, Row
-from acoustics.corpora.checks import checked_labels
+from acoustics.corpora.labels import by_speaker_and_word, checked_labels, respelt
 from acoustics.corpora.listing import TEST, TRAIN, Entry, Listing, require_no_fatal
-from acoustics.corpora.takes import split_by_take
+from acoustics.corpora.recordings import read_recordings
+from acoustics.corpora.takes import split_by_take, split_faults
 from acoustics.frontend.copies import rate_of
 from acoustics.frontend.frames import FRAME_SECONDS
 from acoustics.hmm.graph import IMPOSSIBLE, WordGraph, phone_loop_score
-from acoustics.kaldi.files import kaldi_ids, read_frame_archive, read_symbols, read_table
+from acoustics.kaldi.files import kaldi_ids, kaldi_word, read_frame_archive, read_symbols, read_table
 from acoustics.kaldi.states import read_folding
 from acoustics.lexicon import STATES_PER_PHONE, Lexicon
 from acoustics.pooling import pool_speech
 from phonetrack.errors import InputError, some_of, unknown_name
-from phonetrack.text import plain_word
+from phonetrack.workers import in_batches
 
 ACOUSTIC_SCALE = 0.1  # Kaldi's usual one. It weighs graph costs, and is where calibration starts.
 USUAL_GAP = 5.0  # nats between the last listed word and the unlisted ones, before calibration
 LEAST_POSTERIOR = 1e-6
+
+Take = tuple[str, str, str]
 
 
 @dataclass(frozen=True)
@@ -53,11 +56,12 @@ def import_recogniser(
     listing: Listing, lexicon: Lexicon, output: KaldiOutput, trained_on: Sequence[Entry]
 ) -> tuple[Cache, list[str]]:
     """A cache of the listing's takes that have no recording in `trained_on`, and notes on how it was made."""
-    entries, faults = checked_labels(listing, lexicon)
-    require_no_fatal(faults)
+    labelled = checked_labels(listing, lexicon)
+    entries, trained_takes = _takes(labelled.entries, respelt(trained_on, lexicon), lexicon)
+    require_no_fatal(labelled.faults + split_faults(entries))
     exported = kaldi_ids({entry.id: entry.speaker for entry in entries})
     names = {entry.id: (entry.id, *exported[entry.id]) for entry in entries}
-    held_out = _without(entries, trained_on, names)
+    held_out = _without(entries, trained_on, trained_takes, names)
     notes = [f"Left out {len(entries) - len(held_out)} recordings of takes that the recogniser trained on."]
     heard = _read_output(output, lexicon)
     found = {e.id: heard[key] for e in held_out for key in names[e.id] if key in heard}
@@ -86,8 +90,36 @@ def import_recogniser(
     return Cache.of(rows, lexicon, {entry.speaker: entry.group for entry in held_out}), notes
 
 
-def _without(entries: list[Entry], trained_on: Sequence[Entry], names: dict[str, tuple[str, ...]]) -> list[Entry]:
-    """The entries whose take shares no id, audio or microphone's twin with `trained_on`."""
+def _takes(entries: list[Entry], trained_on: list[Entry], lexicon: Lexicon) -> tuple[list[Entry], set[Take]]:
+    """The entries with their takes numbered, and those takes whose audio is also among `trained_on`.
+
+    Audio that is at hand is read, and no command is run. A directory numbers its takes by itself, so the takes of
+    `trained_on` are compared by their audio alone.
+    """
+    earlier = {(own[0].speaker, own[0].word): own for own in by_speaker_and_word(trained_on)}
+
+    def compared(own: list[Entry]) -> tuple[list[Entry], set[Take]]:
+        alone = read_recordings(list(map(_without_command, own)), lexicon).entries
+        others = earlier.get((own[0].speaker, own[0].word), [])
+        both = [*alone, *(replace(_without_command(each), take="trained on") for each in others)]
+        takes = [each.take for each in read_recordings(both, lexicon).entries] if others else [""] * len(own)
+        trained = {
+            (e.speaker, e.word, e.take) for e, take in zip(alone, takes, strict=False) if take in takes[len(own) :]
+        }
+        return [replace(entry, take=each.take) for entry, each in zip(own, alone, strict=True)], trained
+
+    found = list(in_batches(lambda some: map(compared, some), by_speaker_and_word(entries), "comparing takes", 4))
+    return [entry for own, _ in found for entry in own], {take for _, takes in found for take in takes}
+
+
+def _without_command(entry: Entry) -> Entry:
+    return replace(entry, command="", recording=entry.command) if entry.command else entry
+
+
+def _without(
+    entries: list[Entry], trained_on: Sequence[Entry], trained_takes: set[Take], names: dict[str, tuple[str, ...]]
+) -> list[Entry]:
+    """The entries whose take is none of `trained_takes`, and shares no id or file with `trained_on`."""
 
     def marks(entry: Entry) -> Iterator[object]:
         yield from names.get(entry.id, (entry.id,))
@@ -96,7 +128,7 @@ def _without(entries: list[Entry], trained_on: Sequence[Entry], names: dict[str,
             yield "take", entry.id.removesuffix(entry.microphone)
 
     used = {mark for entry in trained_on for mark in marks(entry)}
-    takes = {(e.speaker, e.word, e.take) for e in entries if not used.isdisjoint(marks(e))}
+    takes = trained_takes | {(e.speaker, e.word, e.take) for e in entries if not used.isdisjoint(marks(e))}
     return [entry for entry in entries if (entry.speaker, entry.word, entry.take) not in takes]
 
 
@@ -141,11 +173,12 @@ def _from_nbest(path: Path, output: KaldiOutput, lexicon: Lexicon) -> Iterator[t
         for each, weight in ((output.acoustic_costs, 1), (output.graph_costs, 1 / ACOUSTIC_SCALE))
         if each
     ]
-    symbols, index = read_symbols(output.words), {word.replace(" ", "_"): i for word, i in lexicon.index.items()}
+    symbols, index = read_symbols(output.words), lexicon.index
+    exported = {kaldi_word(word): word for word in lexicon.words}
     lists: dict[str, np.ndarray] = defaultdict(lambda: np.full(len(index), np.nan))
     for key, (text, place) in read_table(path).items():
         spoken = [symbols.get(token, token) for token in text.split()]
-        word = plain_word("_".join(token for token in spoken if not re.fullmatch(r"<unk>|<eps>|!sil", token.lower())))
+        word = lexicon.spelling(" ".join(exported.get(token, token) for token in spoken))
         if not word:
             continue
         if word not in index:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from acoustics.lexicon import STATES_PER_PHONE, Lexicon
-from acoustics.pronunciations import NOISES
+from acoustics.lexicon_files import NOISES
 from phonetrack.errors import InputError
 from phonetrack.text import read_text
 

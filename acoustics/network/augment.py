@@ -1,10 +1,10 @@
 """Random changes to training features: what other voices, impairments and rooms might do to a word."""
 
 import numpy as np
-from numba import njit
 
 from acoustics.frontend.speech import DYNAMIC_RANGE, levelled
 from acoustics.network.examples import Example
+from phonetrack.jit import compiled
 
 
 def augmented(example: Example, bins: int, strength: float, rng: np.random.Generator) -> Example:
@@ -20,7 +20,7 @@ def augmented(example: Example, bins: int, strength: float, rng: np.random.Gener
     return example._replace(features=features, path=np.where(source == inside, example.path[inside], 0))
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _curve(length: int, spacing: float) -> np.ndarray:
     """A smooth random curve of about unit spread, which turns every `spacing` points."""
     knots = np.random.randn(int(length / spacing) + 3)
@@ -29,7 +29,7 @@ def _curve(length: int, spacing: float) -> np.ndarray:
     return (knots[below] + (places - below) * (knots[below + 1] - knots[below])).astype(np.float32)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _rows_at(values: np.ndarray, places: np.ndarray) -> np.ndarray:
     """Rows at fractional places."""
     out = np.empty((len(places), values.shape[1]), np.float32)
@@ -42,7 +42,7 @@ def _rows_at(values: np.ndarray, places: np.ndarray) -> np.ndarray:
     return out
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _smear(values: np.ndarray, memory: float) -> None:
     """Blur down the rows, in place and without delay."""
     keep = np.float32(memory)
@@ -53,7 +53,7 @@ def _smear(values: np.ndarray, memory: float) -> None:
                 row[i] += keep * (before[i] - row[i])
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _distorted(
     log_mel: np.ndarray, severity: float, strength: float, seed: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 import torch
@@ -20,13 +20,13 @@ JITTER = 0.25  # the spread of the noise added to standardised inputs in trainin
 
 
 class NetworkSettings(Settings):
-    cepstra: int = Field(default=24, ge=0, le=80)  # how many MFCCs it hears
+    cepstra: int = Field(default=24, ge=1, le=80)  # how many MFCCs it hears
     width: int = Field(default=192, ge=8, le=4096)
     # The network takes one step for each `stride` frames, seeing `context` more frames on either side.
     stride: int = Field(default=4, ge=1, le=8)
     context: int = Field(default=3, ge=0, le=50)
     # One block each: how many steps back and ahead it looks. All zeros give a feed-forward network.
-    reaches: tuple[int, ...] = (1, 2, 3)
+    reaches: tuple[Annotated[int, Field(ge=0, le=100)], ...] = (1, 2, 3)
     # How much of the log prior is taken from a log posterior before the search.
     prior_weight: float = Field(default=0.3, ge=0, le=1)
 

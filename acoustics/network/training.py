@@ -22,6 +22,7 @@ from acoustics.network.epochs import MixSettings, Sampler
 from acoustics.network.examples import Example
 from acoustics.network.layers import Packed, StateNetwork
 from acoustics.network.word_loss import word_loss
+from phonetrack.errors import InputError
 from phonetrack.optimisers import AdamW, Muon
 from phonetrack.parts import Parts
 from phonetrack.progress import tracked
@@ -125,6 +126,8 @@ class Trainer:
         packed = self.network.pack([example.features for example in examples], multiple=64)
         self.network.jitter(packed, strength, self._rng)
         objective, loss, by_word = self._losses(packed, examples)
+        if not np.isfinite(loss):
+            raise InputError("Training diverged: its loss is not a number. Lower the learning_rate.")
         self.network.zero_grad()
         objective.backward()
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), 2, foreach=True)

@@ -1,14 +1,14 @@
 """Cross-entropy over the scores of all words: MMI with an exact denominator."""
 
 import numpy as np
-from numba import njit
 
 from acoustics.hmm.graph import IMPOSSIBLE, WordGraph, best_path, word_scores
+from phonetrack.jit import compiled
 
 NEGLIGIBLE = 2e-3
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def word_loss(
     graph: WordGraph, frames: np.ndarray, spans: np.ndarray, words: np.ndarray, scale: float, margin: float
 ) -> tuple[np.ndarray, np.ndarray]:

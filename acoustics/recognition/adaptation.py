@@ -18,6 +18,7 @@ from acoustics.recognition.folds import by_speaker, one_of_each_take
 from acoustics.recognition.hearing import Member
 from acoustics.recognition.model import Model
 from acoustics.recognition.settings import RecogniserSettings
+from phonetrack.names import find_name
 from phonetrack.parts import Parts
 from phonetrack.progress import tracked
 from phonetrack.tensors import load_modules, save_modules
@@ -36,6 +37,7 @@ class Adaptation(NamedTuple):
     after: float | None
     kept_base: bool
     single_takes: bool = False
+    among: int = 0  # how many words competed
 
     def __str__(self) -> str:
         if self.before is None or self.after is None:
@@ -46,7 +48,7 @@ class Adaptation(NamedTuple):
         elif self.after < self.before and not self.kept_base:
             verdict = " Judged by the confidences that is within chance, so it is adapted."
         change = f"{self.before:.1%} before adapting on {self.takes} takes, {self.after:.1%} after"
-        return f"{self.speaker}: held-out accuracy {change}.{verdict}"
+        return f"{self.speaker}: held-out accuracy {change}, among all {self.among} words of the model.{verdict}"
 
 
 class _Lesson(NamedTuple):
@@ -63,8 +65,7 @@ def adapt_speakers(model: Model, utterances: Sequence[Utterance], kept: Parts) -
     starts = {speaker: _starting_point(model, speaker, takes) for speaker, takes in own.items()}
     lessons = [each for speaker, takes in own.items() for each in _lessons(starts[speaker], takes, model.settings.seed)]
     members = iter(_retrained(lessons, model.lexicon, model.settings, kept))
-    given = {speaker.lower() for speaker in own}
-    speakers = {name: ensemble for name, ensemble in model.speakers.items() if name.lower() not in given}
+    speakers = {name: ensemble for name, ensemble in model.speakers.items() if not find_name(name, own)}
     reports = []
     for speaker, start in tracked(starts.items(), "comparing", len(starts)):
         folds, final = (tuple(next(members) for _ in each) for each in (start.folds, start.final))
@@ -106,7 +107,7 @@ def _retrained(lessons: Sequence[_Lesson], lexicon: Lexicon, settings: Recognise
         return lesson.member.having_learnt(network, lesson.takes)
 
     jobs = [each._replace(member=each.member.portable) for each in lessons]
-    return list(map(loaded, lessons, kept.made(retrain, jobs, "adapting")))
+    return list(map(loaded, lessons, kept.made(retrain, jobs, "adapting"), strict=True))
 
 
 def _better(
@@ -127,7 +128,7 @@ def _better(
     harm = after.brier - before.brier
     doubt = (single or novel) * 2 * harm.std() / np.sqrt(len(harm))
     worse = bool(after.accuracy <= before.accuracy and harm.mean() > doubt)
-    report = Adaptation(speaker, len(folds), before.accuracy, after.accuracy, worse, single)
+    report = Adaptation(speaker, len(folds), before.accuracy, after.accuracy, worse, single, len(model.lexicon.words))
     return (before if worse else after).ensemble, report
 
 

@@ -14,13 +14,15 @@ from lhotse import CutSet
 
 from acoustics.cache import Cache
 from acoustics.corpora.corpus import Corpus
-from acoustics.corpora.listing import TRAIN, Entry, Fault, entry_audio, entry_matrix
+from acoustics.corpora.labels import respelt
+from acoustics.corpora.listing import TRAIN, Entry, Fault, digest_of, entry_audio, entry_matrix
 from acoustics.frontend.extract import AS_SPOKEN, FeatureSettings, PerturbSettings, extract_features, feature_bytes
 from acoustics.frontend.store import Utterance, read_features
 from acoustics.recognition import settings as presets
 from acoustics.recognition.adaptation import Adaptation, adapt_speakers
 from acoustics.recognition.base import align_folds, train_base
 from acoustics.recognition.commands import Commands, assess_commands
+from acoustics.recognition.folds import by_speaker
 from acoustics.recognition.held_out import cache_rows, hear_held_out
 from acoustics.recognition.model import Model, Recognition
 from acoustics.recognition.self_training import FEWEST_RECORDINGS, self_trained
@@ -28,9 +30,9 @@ from acoustics.recognition.settings import RecogniserSettings
 from acoustics.recognition.times import Times, cut_times
 from acoustics.recognition.vocabulary import with_lexicon
 from phonetrack.errors import InputError, some_of, unknown_name
+from phonetrack.names import name_key
+from phonetrack.outputs import require_space
 from phonetrack.parts import Parts
-from phonetrack.storage import require_space
-from phonetrack.text import plain_word
 from phonetrack.workers import in_batches
 
 log = logging.getLogger("phonetrack")
@@ -66,7 +68,7 @@ def align(model: Model, corpus: Corpus) -> Iterator[Times]:
 def commands(model: Model, corpus: Corpus, speaker: str, *, best: int = 10, keep: Sequence[str] = ()) -> Commands:
     """Assess a speaker's training takes, and choose their `best` words, among them those to `keep`."""
     cuts = _training_cuts(corpus)
-    own = [cut for cut in cuts if cut.supervisions[0].speaker.lower() == speaker.lower()]
+    own = [cut for cut in cuts if name_key(cut.supervisions[0].speaker) == name_key(speaker)]
     if not own:
         raise unknown_name("speaker with training takes", speaker, {cut.supervisions[0].speaker for cut in cuts})
     with _stored_features(CutSet(own), model.settings.features, AS_SPOKEN) as (utterances, _):
@@ -74,10 +76,13 @@ def commands(model: Model, corpus: Corpus, speaker: str, *, best: int = 10, keep
 
 
 def held_out_cache(model: Model, corpus: Corpus) -> Cache:
-    """The corpus's training takes, each as a network that never learnt from it hears it."""
+    """The corpus's training takes, each scored by a network that never saw it. Takes that all saw are left out."""
     with _stored_features(_training_cuts(corpus), model.settings.features, AS_SPOKEN) as (utterances, _):
-        hearings = hear_held_out(model, utterances)
-        return Cache.of(cache_rows([each.label for each in hearings], hearings.values()), model.lexicon)
+        speakers = by_speaker(utterances)
+        seen_by_all = {take for name, own in speakers.items() for take in model.ensemble(name).folds_of(own)[1]}
+        hearings = hear_held_out(model, [each for each in utterances if each.take not in seen_by_all])
+        rows = cache_rows([each.label for each in hearings], hearings.values())
+        return Cache.of(rows, model.lexicon, dict.fromkeys(speakers, ""))
 
 
 def recognize_all(
@@ -87,17 +92,19 @@ def recognize_all(
     speaker: str | None = None,
     words: Sequence[str] | None = None,
     alone: bool = False,
+    digests: dict[Entry, str] | None = None,
 ) -> Iterator[tuple[Entry, Recognition | Fault]]:
     """Recognise the entries of a `list_corpus` in order. Their words are never looked at.
 
     Unless `alone`, a speaker who is new to the model and has many recordings is heard by networks adapted to those.
+    `digests` is filled with the hash of each recording that is read.
     """
     columns = model.columns(words)
-    entries = [replace(each, speaker=speaker or each.speaker, word=plain_word(each.word)) for each in entries]
-    strangers, spellings = defaultdict(list), dict[str, str]()
+    entries = respelt([replace(each, speaker=speaker) for each in entries] if speaker else entries, model.lexicon)
+    strangers = defaultdict(list)
     for entry in entries:
         if entry.speaker and model.ensemble(entry.speaker) is model.general:
-            strangers[spellings.setdefault(entry.speaker.lower(), entry.speaker)].append(entry)
+            strangers[entry.speaker].append(entry)
     crowded = {name: own for name, own in strangers.items() if len(own) >= FEWEST_RECORDINGS and not alone}
     for how, names in (
         ("by its general networks", strangers.keys() - crowded),
@@ -107,26 +114,29 @@ def recognize_all(
             log.info("New to the model, and heard %s: %s.", how, some_of(sorted(names)))
 
     def readable(own: Sequence[Entry]) -> Iterator[np.ndarray]:
-        found = in_batches(lambda some: [_features(each, model.settings.features) for each in some], own, "reading")
+        found = in_batches(lambda some: [_features(each, model.settings.features, {}) for each in some], own, "reading")
         return (each for each in found if not isinstance(each, Fault))
 
     adapted = {name: self_trained(model, readable(own), columns) for name, own in crowded.items()}
     model = replace(model, speakers={**model.speakers, **adapted})
 
     def recognised(entry: Entry) -> Recognition | Fault:
-        if isinstance(features := _features(entry, model.settings.features), Fault):
+        if isinstance(features := _features(entry, model.settings.features, {} if digests is None else digests), Fault):
             return features
         return model.decide(model.hear_features(features, entry.speaker), columns)
 
     return zip(entries, in_batches(lambda batch: map(recognised, batch), entries, "recognising"), strict=True)
 
 
-def _features(entry: Entry, settings: FeatureSettings) -> np.ndarray | Fault:
-    if entry.matrix is not None:
-        matrix = entry_matrix(entry)
-        return matrix if isinstance(matrix, Fault) else settings.of_matrix(matrix).astype(np.float32)
-    audio = entry_audio(entry)
-    return audio if isinstance(audio, Fault) else settings.of_audio(audio.samples, audio.rate)
+def _features(entry: Entry, settings: FeatureSettings, digests: dict[Entry, str]) -> np.ndarray | Fault:
+    read = entry_audio(entry) if entry.matrix is None else entry_matrix(entry)
+    if isinstance(read, Fault):
+        return read
+    if isinstance(read, np.ndarray):
+        digests[entry] = digest_of(read)
+        return settings.of_matrix(read).astype(np.float32)
+    digests[entry] = digest_of(read.samples)
+    return settings.of_audio(read.samples, read.rate)
 
 
 def _training_cuts(corpus: Corpus) -> CutSet:
@@ -140,7 +150,7 @@ def _stored_features(
     cuts: CutSet, settings: FeatureSettings, perturb: PerturbSettings
 ) -> Iterator[tuple[list[Utterance], Parts]]:
     """Features in a private temporary folder, where other parts of the work may go too."""
-    with TemporaryDirectory(prefix="phonetrack-") as folder:
+    with TemporaryDirectory(prefix="phonetrack-", ignore_cleanup_errors=True) as folder:
         needed = feature_bytes(sum(cut.duration for cut in cuts), settings, perturb)
         require_space(Path(folder), needed, "Free some, or name a larger disk in the variable TMPDIR.")
         kept = Parts(Path(folder))

@@ -38,6 +38,7 @@ class Commands(NamedTuple):
     # Of sets chosen in the same way from half of the takes, on the other half. None with one take a word.
     best_accuracy: Accuracy | None
     left_out: int  # takes that every network trained on
+    among: int  # how many words competed, in all but `best_accuracy`
 
 
 def assess_commands(model: Model, utterances: Sequence[Utterance], size: int, keep: Sequence[str] = ()) -> Commands:
@@ -72,4 +73,5 @@ def assess_commands(model: Model, utterances: Sequence[Utterance], size: int, ke
         best=[names[column] for column in best_words(scores, said, weights, size, kept)],
         best_accuracy=Accuracy.of(*tally) if tally[1] else None,
         left_out=len(flattered),
+        among=len(names),
     )

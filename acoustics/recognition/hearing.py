@@ -104,4 +104,4 @@ def whole_frames(members: Sequence[Member], recordings: Sequence[np.ndarray]) ->
         own[first : first + len(outputs[0].scores)] = np.maximum(mean, 1e-20)
     with one_core():
         scores = network.search_scores(torch.from_numpy(logs := np.log(states))).numpy()
-    return list(map(Frames, np.split(logs, ends[:-1]), np.split(scores, ends[:-1])))
+    return list(map(Frames, np.split(logs, ends[:-1]), np.split(scores, ends[:-1]), strict=True))

@@ -57,8 +57,9 @@ def cache_stored(
     def piece(source: Path) -> Cache:
         with FORMAT.open_hdf5(source) as file:
             posteriors = np.split(file["values"][:], file["offsets"][1:-1])
-            hearings = map(Hearing, *(file[name][:] for name in Hearing._fields[:-1]), posteriors)
-            return Cache.of(cache_rows([labels[name] for name in whole(file["id"])], hearings), lexicon, groups)
+            hearings = map(Hearing, *(file[name][:] for name in Hearing._fields[:-1]), posteriors, strict=True)
+            own = [labels[name] for name in whole(file["id"])]
+            return Cache.of(cache_rows(own, hearings), lexicon, {it.speaker: groups.get(it.speaker, "") for it in own})
 
     rows, steps = np.sum(list(map(size, stored)), axis=0)
     write_cache(path, map(piece, tracked(stored, "caching", len(stored))), rows, steps)

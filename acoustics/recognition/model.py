@@ -1,15 +1,15 @@
 """A trained recogniser: one folder that holds all it needs and can be moved."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import softmax
 
-from acoustics.audio import LONGEST_SECONDS
+from acoustics.audio.segment import LONGEST_SECONDS
 from acoustics.frontend.encoder import load_encoder
 from acoustics.lexicon import Lexicon
 from acoustics.network.layers import StateNetwork
@@ -17,13 +17,16 @@ from acoustics.recognition.calibration import Calibration
 from acoustics.recognition.ensemble import Ensemble
 from acoustics.recognition.hearing import Hearing, Listener, Member
 from acoustics.recognition.settings import RecogniserSettings
+from phonetrack.digests import file_digest
 from phonetrack.errors import InputError, unknown_name
-from phonetrack.storage import Format, new_folder
+from phonetrack.names import find_name
+from phonetrack.outputs import new_folder
+from phonetrack.storage import Format, reading
 from phonetrack.tensors import load_modules, save_modules
-from phonetrack.text import plain_word
 
 FORMAT = Format("model", 1)
 ENCODER_FOLDER = "encoder"
+ENCODER_WEIGHTS = f"{ENCODER_FOLDER}/model.safetensors"
 
 
 class Recognition(NamedTuple):
@@ -44,8 +47,11 @@ class Model:
 
     def ensemble(self, speaker: str | None) -> Ensemble:
         """A speaker's own networks and calibration, or the general ones for anyone else."""
-        name = (speaker or "").lower()
-        return next((own for known, own in self.speakers.items() if known.lower() == name), self.general)
+        return self.speakers.get(find_name(speaker or "", self.speakers) or "", self.general)
+
+    def only_for(self, speakers: Collection[str]) -> Model:
+        """The same model without the names and networks of anyone else."""
+        return replace(self, speakers={name: own for name, own in self.speakers.items() if find_name(name, speakers)})
 
     def hear(self, samples: np.ndarray, sample_rate: int, speaker: str | None = None) -> Hearing:
         """Scores and pooled posteriors of one recording: mono samples in [-1, 1] at any rate."""
@@ -65,13 +71,15 @@ class Model:
 
     def decide(self, hearing: Hearing, columns: Sequence[int]) -> Recognition:
         scores = hearing.scores[columns].astype(float)
+        if not np.isfinite(scores).all():
+            raise InputError("The model gives scores that are not numbers, so its weights are damaged.")
         confidence, names = softmax(scores), self.lexicon.words
         nbest = [(names[columns[i]], float(confidence[i])) for i in np.argsort(-scores, kind="stable")]
         return Recognition(nbest, bool(scores.max() <= hearing.least_score))
 
     def columns(self, words: Sequence[str] | None) -> list[int]:
         """Where the scores of `words` lie."""
-        names = list(dict.fromkeys(map(plain_word, words))) if words else self.lexicon.words
+        names = list(dict.fromkeys(map(self.lexicon.spelling, words))) if words else self.lexicon.words
         for name in names:
             if name not in self.lexicon.index:
                 raise unknown_name("word", name, self.lexicon.words)
@@ -95,7 +103,7 @@ class Model:
             {"features": {"encoder": features.encoder and ENCODER_FOLDER}, "align": {"alignments": "", "table": ""}}
         )
         differences = {seen: " ".join(sorted(seen ^ members[0].seen)) for seen in {member.seen for member in members}}
-        description = {
+        description: dict[str, Any] = {
             "settings": settings.model_dump(include=set(RecogniserSettings.model_fields)),
             "phones": self.lexicon.phones,
             "general": general,
@@ -107,16 +115,23 @@ class Model:
             "unheard": [sorted(self.lexicon.entries.keys() - member.words) for member in members],
         }
         with new_folder(folder) as draft:
-            FORMAT.write_json(draft / "model.json", description)
             save_modules([member.network for member in members], draft / "weights.safetensors")
             if features.encoder:
                 load_encoder(features.encoder, features.layer).save(draft / ENCODER_FOLDER)
+                description["encoder"] = file_digest(draft / ENCODER_WEIGHTS)
+            FORMAT.write_json(draft / "model.json", description)
 
     @classmethod
     def load(cls, folder: Path) -> Model:
         if not (folder / "model.json").is_file():
             raise InputError(f"{folder} is not a model: it has no model.json. A run's model is in adapt/model.")
-        description = FORMAT.read_json(folder / "model.json")
+        with reading(folder / "model.json"):
+            return cls._from_description(FORMAT.read_json(folder / "model.json"), folder)
+
+    @classmethod
+    def _from_description(cls, description: dict[str, Any], folder: Path) -> Model:
+        if "encoder" in description and file_digest(folder / ENCODER_WEIGHTS) != description["encoder"]:
+            raise InputError(f"{folder / ENCODER_WEIGHTS} is damaged: these are not the weights that were saved.")
         settings = RecogniserSettings().updated(description["settings"])
         if settings.features.encoder:
             settings = settings.updated({"features": {"encoder": str(folder.resolve() / ENCODER_FOLDER)}})

@@ -6,32 +6,26 @@ from pathlib import Path
 from urllib.parse import quote
 
 from acoustics.recognition.times import Span, Times
-from phonetrack.storage import new_folder
+from phonetrack.file_names import FileNames
+from phonetrack.outputs import new_folder
 
 
 def write_times(folder: Path, recordings: Iterable[Times]) -> None:
     """Fill a new folder with `phones.ctm`, `words.ctm` and `textgrids/<id>.TextGrid`."""
-    with (
-        new_folder(folder) as draft,
-        (draft / "phones.ctm").open("w", encoding="utf-8") as phones,
-        (draft / "words.ctm").open("w", encoding="utf-8") as words,
-    ):
+    phones, words, files = {}, {}, FileNames()
+    with new_folder(folder) as draft:
         for times in recordings:
-            phones.writelines(_ctm_line(times.id, span) for span in times.phones)
-            words.write(_ctm_line(times.id, times.word))
-            parts = [re.sub(r'^\.|[\\:*?"<>|%]', _escaped, part) for part in times.id.split("/") if part]
-            path = draft.joinpath("textgrids", *parts[:-1], f"{parts[-1]}.TextGrid")
+            name = re.sub(r"^;|[\s%]", lambda found: quote(found[0]), times.id)  # a CTM's comments begin with ;;
+            phones[name], words[name] = _ctm_lines(name, times.phones), _ctm_lines(name, [times.word])
+            path = draft / "textgrids" / files.path_for(times.id, ".TextGrid")
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(_textgrid(times), encoding="utf-8")
+        for file, lines in (("phones.ctm", phones), ("words.ctm", words)):  # sclite needs ids in byte order
+            (draft / file).write_text("".join(lines[name] for name in sorted(lines)), encoding="utf-8", newline="\n")
 
 
-def _escaped(match: re.Match[str]) -> str:
-    return "%2E" if match[0] == "." else quote(match[0])
-
-
-def _ctm_line(identifier: str, span: Span) -> str:
-    name = re.sub(r"[\s%]", _escaped, identifier)
-    return f"{name} 1 {span.start:.3f} {span.end - span.start:.3f} {span.label.replace(' ', '_')}\n"
+def _ctm_lines(name: str, spans: Sequence[Span]) -> str:
+    return "".join(f"{name} 1 {start:.3f} {end - start:.3f} {label.replace(' ', '_')}\n" for start, end, label in spans)
 
 
 def _textgrid(times: Times) -> str:

@@ -12,7 +12,7 @@ from acoustics.frontend.frames import FRAME_SECONDS
 from acoustics.frontend.speech import speech_region
 from acoustics.hmm.alignments import phone_bounds
 from acoustics.lexicon import STATES_PER_PHONE
-from acoustics.pronunciations import SILENCE
+from acoustics.lexicon_files import SILENCE
 from acoustics.recognition.hearing import whole_frames
 from acoustics.recognition.model import Model
 from phonetrack.errors import InputError

@@ -24,7 +24,7 @@ def extended_lexicon(
     known: Lexicon, words: Iterable[str], source: str | Path | None = None, extra: str | Path | None = None
 ) -> Lexicon:
     """`known` with what `lexicon_for` adds to it. CMUdict is asked only if the model has its phones."""
-    missing = set(words) - known.entries.keys()
+    missing = set(map(known.spelling, words)) - known.entries.keys() - {""}
     if not (missing or source or extra):
         return known
     added = lexicon_for(missing, source, extra)
@@ -41,9 +41,10 @@ def _foreign(known: Lexicon, added: Lexicon) -> bool:
 def _joined(known: Lexicon, added: Lexicon) -> Lexicon:
     if _foreign(known, added):
         raise InputError(f"The lexicon uses other phones than the model, whose phones are: {' '.join(known.phones)}")
-    respelt = {word.replace(" ", "_") for word in known.words} - known.entries.keys()
-    words = {*known.entries, *added.entries} - respelt
-    return Lexicon.of({w: known.entries.get(w, ()) + added.entries.get(w, ()) for w in words}, known.phones)
+    entries = dict(known.entries)
+    for word, variants in added.entries.items():
+        entries[known.spelling(word)] = entries.get(known.spelling(word), ()) + variants
+    return replace(Lexicon.of(entries, known.phones), fillers=added.fillers)
 
 
 def with_lexicon(model: Model, added: Lexicon, takes: Sequence[Utterance]) -> Model:

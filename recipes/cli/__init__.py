@@ -16,6 +16,7 @@ from cyclopts import App, Parameter
 
 from phonetrack import progress
 from phonetrack.errors import InputError
+from phonetrack.names import printable
 from recipes.cli import corpora, live, recogniser, runs, trackers
 
 app = App(
@@ -76,6 +77,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # the reader of our output, such as `head`, has had enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
+    except UnicodeEncodeError as error:
+        progress.messages.print(f"A name is not UTF-8. Rename it: {printable(error.object)[:300]}", style="red")
+        return 1
     except (InputError, OSError) as error:
-        progress.messages.print(str(error), style="red")
+        progress.messages.print(printable(str(error)), style="red")
         return 1

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter, validators
 
+from phonetrack.errors import InputError
 from recipes.cli.options import (
     ALL_CORES,
     DEFAULT_WORDS,
@@ -60,6 +61,7 @@ def export(
     /,
     *,
     out: Path,
+    groups: Annotated[bool, Parameter(show_default=False)] = False,
     allow_commands: AllowCommands = False,
     cores: Cores = ALL_CORES,
 ) -> None:
@@ -74,14 +76,21 @@ def export(
         The folder of a run.
     out
         A new folder.
+    groups
+        In `lhotse` and `dialogues`, include each speaker's group, which may be a diagnosis.
     """
+    from acoustics.corpora.importers import require_outside
     from recipes.exports import EXPORTS
     from recipes.stages.run import Run
 
+    if groups and form not in ("lhotse", "dialogues"):
+        raise InputError(f"An export for {form} has no place for groups. Leave out --groups.")
     opened = Run.open(run, allow_commands=allow_commands)
-    require_new_folder(out, opened.corpus_path)
+    require_new_folder(out)
+    if opened.has("prepare"):
+        require_outside(out, opened.corpus_path)
     with cores.working():
-        EXPORTS[form](opened, out)
+        EXPORTS[form](opened, out, **({"groups": True} if groups else {}))
     log.info("Wrote %s.", out)
 
 
@@ -105,7 +114,7 @@ def import_kaldi(
     Parameters
     ----------
     corpus
-        The recordings that it decoded. Only their labels are read.
+        The recordings that it decoded. Their audio, where it is at hand, shows which are one take.
     trained_on
         The recordings that it trained on. Their takes stay out of the cache.
     out
@@ -128,10 +137,10 @@ def import_kaldi(
     from acoustics.corpora.importers import list_corpus
     from acoustics.kaldi.recogniser import KaldiOutput, import_recogniser
     from acoustics.lexicon import lexicon_for
-    from phonetrack.storage import new_folder
+    from phonetrack.outputs import new_folder
 
     require_new_folder(out, corpus, trained_on)
-    # No audio is read here, so listing a command does not run it.
+    # Commands are listed here, and never run.
     listing, trained = (list_corpus(path, allow_commands=True) for path in (corpus, trained_on))
     output = KaldiOutput(nbest, acoustic_costs, graph_costs, symbols, posteriors, table, frame_shift)
     lexicon = lexicon_for(listing.words, words.lexicon, words.extra_words)

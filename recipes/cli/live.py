@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter, validators
 
+from phonetrack.outputs import save_or_rescue
 from recipes.cli.options import (
     DEFAULT_WORDS,
     EVERYTHING,
@@ -70,10 +71,15 @@ def enrol(
         reading.listing(corpus),
     )
     sources = ({*listing.words, *(home.commands if home else ()), YES, NO}, words.lexicon, words.extra_words)
+
+    def rescue(trained: Model) -> None:
+        save_or_rescue(trained.save, out / "model")
+        log.warning("The system is unfinished. Its recogniser is saved in %s, for use as --model.", out / "model")
+
     with machine.working():
         checked = check_listing(listing, extended_lexicon(base.lexicon, *sources) if base else lexicon_for(*sources))
-        system, notes = enrolment.enrol(checked, home, base, assignments(changes))
-    system.save(out)
+        system, notes = enrolment.enrol(checked, home, base, assignments(changes), rescue)
+    save_or_rescue(system.save, out)
     rows = [[*pair, word] for pair, word in zip(system.domain.ontology.pairs, system.domain.commands, strict=True)]
     print_table(Table("The commands", ["Slot", "Value", "Say"], rows))
     print(*notes, sep="\n")

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
@@ -98,16 +99,20 @@ def listed(text: str | None) -> list[str]:
 def require_new_folder(out: Path, *inputs: Path) -> None:
     """Refuse a bad `--out` before the work, not after it."""
     from acoustics.corpora.importers import require_outside
-    from phonetrack.storage import require_unused
+    from phonetrack.outputs import require_unused, require_writable
 
-    require_unused(out)
     for each in inputs:
         require_outside(out, each)
+    require_unused(out)
+    require_writable(out)
 
 
 def require_new_file(out: Path) -> None:
     from phonetrack.errors import InputError
+    from phonetrack.outputs import require_writable
 
     if out.is_dir() or (out.exists() and out.stat().st_size):
         raise InputError(f"{out} exists already. Name a new file.")
+    if not (out.exists() and os.access(out, os.W_OK)):
+        require_writable(out.parent)
     out.parent.mkdir(parents=True, exist_ok=True)

@@ -7,6 +7,8 @@ from typing import Annotated
 
 from cyclopts import Parameter, validators
 
+from phonetrack.names import printable
+from phonetrack.outputs import save_or_rescue
 from recipes.cli.options import (
     DEFAULT_WORDS,
     EVERYTHING,
@@ -55,7 +57,7 @@ def train(
     with machine.working():
         checked = check_listing(listing, lexicon_for(listing.words, words.lexicon, words.extra_words))
         model = api.train(checked, preset=preset, changes=assignments(changes))
-    model.save(out)
+    save_or_rescue(model.save, out)
     log.info("Saved a model of %d words in %s.", len(model.lexicon.words), out)
 
 
@@ -94,7 +96,7 @@ def adapt(
     lexicon = extended_lexicon(base.lexicon, listing.words, words.lexicon, words.extra_words)
     with machine.working():
         adapted, reports = api.adapt(base, check_listing(listing, lexicon), changes=assignments(changes))
-    adapted.save(out)
+    save_or_rescue(adapted.save, out)
     print(*reports, sep="\n")
     log.info("Saved a model of %d words in %s.", len(adapted.lexicon.words), out)
 
@@ -105,6 +107,7 @@ def recognize(
     *recordings: Annotated[Path, Parameter(required=True)],
     speaker: str | None = None,
     words: str | None = None,
+    split: str | None = None,
     alone: Annotated[bool, Parameter(show_default=False)] = False,
     nbest: Annotated[int, Parameter(validator=validators.Number(gte=0))] = 0,
     as_json: Json = False,
@@ -125,38 +128,45 @@ def recognize(
         Who is speaking, if the corpus does not say.
     words
         Choose among these words only, parted by commas.
+    split
+        Only this part of a corpus, such as `test`.
     alone
         Hear each recording by itself, as live use does.
     nbest
         With `--json`, list only this many words; 0 lists all.
     """
-    from acoustics.corpora.listing import Fault, describe_faults
+    from acoustics.corpora.importers import in_split
+    from acoustics.corpora.listing import Entry, Fault, describe_faults
     from acoustics.recognition.api import recognize_all
     from acoustics.recognition.model import Model
+    from acoustics.recognition.word_error import Scored, describe_word_error
 
     loaded, listings = Model.load(model), [reading.listing(path) for path in recordings]
     for note in (note for listing in listings for note in listing.notes):
         log.info("%s", note)
     entries = [entry for listing in listings for entry in listing.entries]
-    faults, right = [fault for listing in listings for fault in listing.faults], []
+    faults = [fault for listing in listings for fault in listing.faults]
+    chosen, digests, scored = in_split(entries, split) if split else entries, dict[Entry, str](), []
     with machine.used():  # with no bars, which would mix with the results
-        for entry, result in recognize_all(loaded, entries, speaker=speaker, words=listed(words), alone=alone):
+        for entry, result in recognize_all(
+            loaded, chosen, speaker=speaker, words=listed(words), alone=alone, digests=digests
+        ):
             if isinstance(result, Fault):
                 faults.append(result)
                 continue
             word, confidence = result.nbest[0]
-            right += [word == entry.word] if entry.word else []
+            scored += [Scored(entry, digests[entry], word)] if entry.word else []
             if as_json:
                 best = [{"word": w, "confidence": round(c, 8)} for w, c in result.nbest[: nbest or None]]
-                line = {"id": entry.id, "path": str(entry.path), "speaker": entry.speaker or None}
+                line = {"id": entry.id, "path": printable(str(entry.path)), "speaker": entry.speaker or None}
                 print(json.dumps(line | {"rejected": result.rejected, "nbest": best}, ensure_ascii=False))
             else:
                 print(entry.id, word, f"{confidence:.3f}", *["rejected"] * result.rejected, sep="\t")
-    if right:
-        errors = right.count(False)
-        log.info("Word error: %d of %d (%.2f%%).", errors, len(right), 100 * errors / len(right))
+        if scored:
+            among = [loaded.lexicon.words[column] for column in loaded.columns(listed(words))]
+            log.info("%s", describe_word_error(loaded, scored, among))
     if faults:
-        log.warning(describe_faults(faults))
+        log.warning("%s", describe_faults(faults))
     return 1 if faults else 0
 
 

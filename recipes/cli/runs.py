@@ -30,6 +30,7 @@ def run(
     first: Annotated[str | None, Parameter(name="--from")] = None,
     last: Annotated[str, Parameter(name="--to")] = "report",
     force: bool = False,
+    preset: str | None = None,
     scheduler: Annotated[str | None, Parameter(group="Where to compute")] = None,
     changes: Changes = (),
     words: Words = DEFAULT_WORDS,
@@ -55,7 +56,9 @@ def run(
     last
         The last stage to run.
     force
-        Run the chosen stages even if they are up to date.
+        Run the chosen stages even if they are up to date, or if the folder holds a run on other recordings.
+    preset
+        The recogniser: `fast`, `default`, `paper` or `pretrained`.
     scheduler
         The address of a Dask scheduler, whose workers see the corpus and the run under the same paths.
     """
@@ -65,7 +68,9 @@ def run(
     from recipes.report.results import FORMAT
     from recipes.report.terminal import print_summary
 
-    settings = load_recipe(recipe, changes=changes, corpus=corpus, cache=cache, select=reading.selection, **vars(words))
+    settings = load_recipe(
+        recipe, changes=changes, corpus=corpus, cache=cache, preset=preset, select=reading.selection, **vars(words)
+    )
     try:
         with machine.working(), connected(scheduler) if scheduler else nullcontext():
             run_recipe(settings, out, first=first, last=last, force=force, allow_commands=reading.allow_commands)

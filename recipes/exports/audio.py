@@ -1,26 +1,29 @@
 """A run's time-scaled copies as real audio files, which other tools can read."""
 
+import wave
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
-import soundfile
 from lhotse import AudioSource, MonoCut, Recording
 from lhotse.utils import fastcopy
 
 from acoustics.audio import resampled
-from acoustics.corpora.listing import TRAIN
+from acoustics.corpora.listing import TRAIN, digest_of
 from acoustics.frontend.copies import scaled_id
-from acoustics.frontend.extract import AS_SPOKEN, PerturbSettings, cut_samples
+from acoustics.frontend.extract import AS_SPOKEN, PerturbSettings, cut_segment
 from acoustics.frontend.tempo import time_scale
 from acoustics.kaldi.files import kaldi_ids
 from phonetrack.errors import InputError
+from phonetrack.file_names import FileNames
 from phonetrack.workers import in_batches
 from recipes.stages.run import Run
 
 
 def write_audio(run: Run, folder: Path, *, originals: bool) -> Iterator[MonoCut]:
-    """Write 16-bit WAV files of the time-scaled training takes, and yield their cuts with paths below `folder`."""
+    """Write 16-bit WAV files of the time-scaled training takes, and yield their cuts with paths below `folder`.
+
+    The recordings as spoken are yielded too. Without `originals`, those that other tools can read stay put.
+    """
     if not all(cut.has_recording for cut in run.cuts):
         raise InputError("This run was made from Kaldi's features, so it has no audio to export.")
     perturb = PerturbSettings(**run.summary("perturb")) if run.has("perturb") else AS_SPOKEN
@@ -30,16 +33,31 @@ def write_audio(run: Run, folder: Path, *, originals: bool) -> Iterator[MonoCut]
         else run.recipe.features.resolved(run.cuts).sample_rate
     )
     names = kaldi_ids({cut.id: cut.supervisions[0].speaker for cut in run.cuts})
+    files = FileNames()
+    paths = {
+        (cut.id, speed): f"audio/{files.path_for(scaled_id(names[cut.id][0], speed), '.wav')}"
+        for cut in run.cuts
+        for speed in perturb.rates
+    }
     (folder / "audio").mkdir()
 
     def copies(cut: MonoCut) -> Iterator[MonoCut]:
-        said, samples = cut.supervisions[0], resampled(cut_samples(cut), cut.sampling_rate, rate)
-        for speed in perturb.rates:
-            if not (originals if speed == 1 else said.split == TRAIN):
+        said, segment = cut.supervisions[0], cut_segment(cut)
+        if digest_of(segment.samples) != said.digest:
+            raise InputError(f"The audio of '{cut.id}' has changed since the run. Give its `run` command again first.")
+        samples = resampled(segment.samples.ravel(), cut.sampling_rate, rate)
+        for speed in perturb.rates if said.split == TRAIN else (1,):
+            if speed == 1 and not originals and (length := segment.file_length):
+                yield fastcopy(
+                    cut, recording=fastcopy(cut.recording, num_samples=length, duration=length / segment.rate)
+                )
                 continue
             scaled, name = time_scale(samples, rate, speed, perturb.method), scaled_id(cut.id, speed)
-            path, seconds = f"audio/{scaled_id(names[cut.id][0], speed)}.wav", len(scaled) / rate
-            soundfile.write(folder / path, (32768 * scaled).round().clip(-32768, 32767).astype(np.int16), rate)
+            path, seconds = paths[cut.id, speed], len(scaled) / rate
+            pcm = (32768 * scaled).round().clip(-32768, 32767).astype("<i2")
+            with (folder / path).open("wb") as file, wave.open(file, "wb") as writer:
+                writer.setparams((1, pcm.itemsize, rate, len(pcm), "NONE", ""))
+                writer.writeframes(pcm.data)
             custom = said.custom | {"rate": speed}
             label = fastcopy(said, id=name, recording_id=name, duration=seconds, channel=0, custom=custom)
             recording = Recording(name, [AudioSource("file", [0], path)], rate, len(scaled), seconds)

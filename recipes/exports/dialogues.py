@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from phonetrack.errors import InputError
-from phonetrack.storage import new_folder
+from phonetrack.outputs import new_folder
 from recipes.report.results import measured_on
 from recipes.stages.run import Run
 from recipes.tracker_training import DATASET
@@ -27,9 +27,10 @@ corpus. Pass them on only as far as that corpus's licence and its speakers' cons
 """
 
 
-def export_dialogues(run: Run, out: Path) -> None:
+def export_dialogues(run: Run, out: Path, *, groups: bool = False) -> None:
     sets, lexicon = _sets(run), run.cache.lexicon
     cache = replace(run.cache, id=np.arange(len(run.cache.id)).astype(str).astype(object))  # ids may be paths
+    cache = cache if groups else replace(cache, groups=dict.fromkeys(cache.groups, ""))
     description = {
         "source": measured_on(run),
         "phonetrack": version("phonetrack"),
@@ -48,6 +49,7 @@ def export_dialogues(run: Run, out: Path) -> None:
         lines = [f"{word.replace(' ', '_')} {' '.join(p)}\n" for word, each in lexicon.entries.items() for p in each]
         (draft / "lexicon.txt").write_text("".join(lines), encoding="utf-8")
         note = NOTE.format(version=description["phonetrack"], source=description["source"])
+        note += "\nposteriors.h5 also gives each speaker's group, which may be a diagnosis.\n" * groups
         (draft / "README.txt").write_text(note, encoding="utf-8")
 
 

@@ -6,16 +6,17 @@ from pathlib import Path
 
 import numpy as np
 
+from acoustics.frontend.copies import scaled_id
 from acoustics.frontend.store import Utterance
 from acoustics.hmm.alignments import Alignments, path_of, read_alignments
 from acoustics.kaldi.data import write_data_directory, write_dictionary
-from acoustics.kaldi.files import archive_writer
+from acoustics.kaldi.files import archive_writer, kaldi_ids, plain_name
 from acoustics.kaldi.states import state_table
 from acoustics.lexicon import STATES_PER_PHONE
 from acoustics.recognition.hearing import whole_frames
 from acoustics.recognition.model import Model
+from phonetrack.outputs import new_folder
 from phonetrack.progress import tracked
-from phonetrack.storage import new_folder
 from recipes.exports.audio import write_audio
 from recipes.stages.run import Run
 
@@ -23,9 +24,13 @@ from recipes.stages.run import Run
 def export_kaldi(run: Run, out: Path) -> None:
     """Write to a new folder all that the run has made so far. docs/kaldi.md lists the files."""
     out = out.resolve()
+    plain_name(out)
     with new_folder(out) as draft:
         written = list(write_audio(run, draft, originals=True))
-        names = {cut.id: Path(cut.recording.sources[0].source).stem for cut in written}
+        ids = kaldi_ids({cut.id: cut.supervisions[0].speaker for cut in run.cuts})
+        rates = {cut.supervisions[0].rate for cut in written}
+        every = {scaled_id(name, rate): scaled_id(own[0], rate) for name, own in ids.items() for rate in rates}
+        names = {cut.id: every[cut.id] for cut in written}
         write_dictionary(draft / "data/local/dict", run.lexicon)
         for split in sorted({cut.supervisions[0].split for cut in written}):
             cuts = [cut for cut in written if cut.supervisions[0].split == split]
@@ -54,9 +59,9 @@ def _write_archives(run: Run, utterances: Sequence[Utterance], names: dict[str, 
         def write(folder: str, kind: str, each: Utterance, value: np.ndarray) -> None:
             if kind not in writers:
                 (draft / folder / split).mkdir(parents=True, exist_ok=True)
-                writer = archive_writer(draft / folder / split / kind, out / folder / split, integers=value.ndim == 1)
+                writer = archive_writer(draft / folder / split / kind, out / folder / split)
                 writers[kind] = stack.enter_context(writer)
-            writers[kind](names[each.label.id], value.tolist() if value.ndim == 1 else value.astype(np.float32))
+            writers[kind](names[each.label.id], value)
 
         for each in tracked(utterances, f"writing {split}", len(utterances)):
             features = each.features()

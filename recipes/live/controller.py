@@ -7,6 +7,7 @@ import numpy as np
 
 from acoustics.corpora.listing import TRAIN
 from phonetrack.errors import InputError, some_of, unknown_name
+from phonetrack.names import find_name
 from recipes.live.system import System
 from tracking.beliefs import Belief, over_goals
 from tracking.dialogue import CONFIRM, Turn, n_best
@@ -36,12 +37,12 @@ class Controller:
 
     def __init__(self, folder: str | Path, speaker: str | None = None, *, patience: float = PATIENCE):
         self._system = system = System.load(Path(folder))
-        names = {name.lower(): name for name in system.cache.speakers}
+        names = system.cache.speakers
         if speaker is None and len(names) > 1:
-            raise InputError(f"{folder} knows {some_of(names.values())}. Say who is speaking with --speaker.")
-        if speaker is not None and speaker.lower() not in names:
-            raise unknown_name("speaker", speaker, names.values())
-        self.speaker, self.domain = names[speaker.lower()] if speaker else system.cache.speakers[0], system.domain
+            raise InputError(f"{folder} knows {some_of(names)}. Say who is speaking with --speaker.")
+        if not (name := names[0] if speaker is None else find_name(speaker, names)):
+            raise unknown_name("speaker", str(speaker), names)
+        self.speaker, self.domain = name, system.domain
         self._context = Voice(system.cache, system.domain, self.speaker, TRAIN).context
         self._policy, self._columns = (
             InformedPolicy(patience, system.tracker.replies),

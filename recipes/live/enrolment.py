@@ -1,6 +1,6 @@
 """From one person's recordings and an ontology to a system that they can talk to."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 from acoustics.cache import Cache
@@ -28,26 +28,42 @@ def enrol(
     ontology: OntologyFile | None = None,
     base: Model | None = None,
     changes: Mapping[str, Any] | None = None,
+    rescue: Callable[[Model], None] = lambda model: None,
 ) -> tuple[System, list[str]]:
-    """The system, and what its owner should know. Without an `ontology`, the largest bundled one that fits."""
-    recorded = {cut.supervisions[0].text for cut in corpus.require_usable().cuts if cut.supervisions[0].split == TRAIN}
+    """The system, and what its owner should know. Without an `ontology`, the largest bundled one that fits.
+
+    If a step fails after the recogniser is trained, `rescue` is given that recogniser before the error is raised.
+    """
+    if ontology:
+        ontology = ontology._replace(commands=tuple(map(corpus.lexicon.spelling, ontology.commands)))
+    labels = [cut.supervisions[0] for cut in corpus.require_usable().cuts if cut.supervisions[0].split == TRAIN]
+    recorded, speakers = {each.text for each in labels}, {each.speaker for each in labels}
     wanted = dict.fromkeys([*(ontology.commands if ontology else ()), YES, NO])
     _require_words(wanted, corpus, recorded, base is not None)
     spare = [word for word in corpus.lexicon.without_homophones([YES, NO, *sorted(recorded)]) if word not in (YES, NO)]
     goals = ontology.ontology if ontology else _fitting_ontology(len(spare))
-    model, reports = api.adapt(base, corpus, changes=changes) if base else (api.train(corpus, changes=changes), [])
-    cache = api.held_out_cache(model, corpus)
-    domain = Domain(goals, ontology.commands if ontology else _chosen_commands(goals, spare, cache), model.lexicon)
-    voices = [Voice(cache, domain, speaker, TRAIN) for speaker in cache.speakers]
-    # Simulating needs a take of every word to speak, and another as its example.
-    ready = [voice for voice in voices if min(map(len, voice.context.examples.values())) > 1]
-    tracker = (
-        Joint.trained(collected(ready, collecting_policy(ready, TUNING_DIALOGUES, [0]), DIALOGUES, [1]))
-        if ready
-        else Joint()
-    )
+    if base:
+        model, reports = api.adapt(base.only_for(speakers), corpus, changes=changes)
+    else:
+        model, reports = api.train(corpus, changes=changes), []
+    try:
+        cache = api.held_out_cache(model, corpus)
+        domain = Domain(goals, ontology.commands if ontology else _chosen_commands(goals, spare, cache), model.lexicon)
+        voices = [Voice(cache, domain, speaker, TRAIN) for speaker in cache.speakers]
+        tracker = _trained_tracker(voices)
+    except BaseException:
+        rescue(model)
+        raise
     notes = [*map(str, reports), *(_advice(voice, WITH_BASE if base else ALONE) for voice in voices)]
     return System(model, cache, domain, tracker), notes
+
+
+def _trained_tracker(voices: list[Voice]) -> Joint:
+    # Simulating needs a take of every word to speak, and another as its example.
+    ready = [voice for voice in voices if min(map(len, voice.context.examples.values())) > 1]
+    if not ready:
+        return Joint()
+    return Joint.trained(collected(ready, collecting_policy(ready, TUNING_DIALOGUES, [0]), DIALOGUES, [1]))
 
 
 def _require_words(words: Collection[str], corpus: Corpus, recorded: Collection[str], has_base: bool) -> None:
@@ -72,10 +88,10 @@ def _fitting_ontology(words: int) -> Ontology:
 
 def _chosen_commands(ontology: Ontology, spare: list[str], cache: Cache) -> tuple[str, ...]:
     """A value keeps its own name if that was recorded. The others get the words that are told apart best."""
-    values = [value for _, value in ontology.pairs]
+    values = [cache.lexicon.spelling(value) for _, value in ontology.pairs]
     keep = [YES, NO, *(word for word in spare if word in values)]
     chosen = best_cached_words(cache, cache.speakers, len(values) + 2, keep, [YES, NO, *spare])
-    others = (word for word in chosen if word not in keep)
+    others = (word for word in dict.fromkeys([*chosen, *spare]) if word not in keep)
     return tuple(value if value in keep else next(others) for value in values)
 
 
@@ -88,4 +104,7 @@ def _advice(voice: Voice, enough: int) -> str:
     advice = (
         f"{sum(lacking[word] for word in words)} more takes would help: {more}." if words else "That is enough takes."
     )
-    return f"{voice.speaker}: {sum(marks)} of {len(marks)} held-out takes of the commands are recognised. {advice}"
+    if not marks:
+        return f"{voice.speaker}: the base trained on every take, so none shows how well it recognises. {advice}"
+    figure = f"{sum(marks)} of {len(marks)} held-out takes of the commands are recognised"
+    return f"{voice.speaker}: {figure}, among those {len(right)} words. {advice}"

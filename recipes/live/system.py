@@ -6,7 +6,8 @@ from typing import NamedTuple
 from acoustics.cache import Cache
 from acoustics.recognition.model import Model
 from phonetrack.errors import InputError
-from phonetrack.storage import Format, new_folder
+from phonetrack.outputs import new_folder
+from phonetrack.storage import Format, reading
 from tracking.ontology import Domain, Ontology
 from tracking.trackers.joint import Joint
 
@@ -35,6 +36,7 @@ class System(NamedTuple):
         if not (folder / "system.json").is_file():
             raise InputError(f"{folder} has no system.json. Give the folder that `enrol` wrote.")
         content, model = FORMAT.read_json(folder / "system.json"), Model.load(folder / "model")
-        ontology = Ontology(tuple(content["slots"]), tuple(map(tuple, content["goals"])))
-        domain = Domain(ontology, tuple(word for *_, word in content["commands"]), model.lexicon)
-        return cls(model, Cache.read(folder / "posteriors.h5"), domain, Joint.load(folder / "tracker"))
+        with reading(folder):
+            ontology = Ontology(tuple(content["slots"]), tuple(map(tuple, content["goals"])))
+            domain = Domain(ontology, tuple(word for *_, word in content["commands"]), model.lexicon)
+            return cls(model, Cache.read(folder / "posteriors.h5"), domain, Joint.load(folder / "tracker"))

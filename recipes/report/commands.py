@@ -23,7 +23,7 @@ def print_commands(speaker: str, commands: Commands) -> None:
         [word, f"{each.correct:.3g}/{each.takes}", percent(each.correct / each.takes), span(each.interval)]
         for word, each in [*commands.words.items(), ("all", commands.overall)]
     ]
-    title = f"Commands of {speaker}, each take scored by a network that never saw it"
+    title = f"Commands of {speaker} among all {commands.among} words, each take scored by a network that never saw it"
     print_table(Table(title, ["Word", "Takes right", "Accuracy %", "95% interval"], rows))
     if pairs := [[f"{said} → {heard}", f"{takes:.3g}"] for said, heard, takes in commands.confusions]:
         print_table(Table("Commonest confusions", ["Said → heard", "Takes"], pairs[:MOST_CONFUSIONS]))
@@ -42,4 +42,6 @@ def _expected(accuracy: Accuracy | None) -> str:
     if accuracy is None:
         return "With two takes of each word, the accuracy of such a set could be estimated too."
     figures = f"{percent(accuracy.correct / accuracy.takes)}% ({span(accuracy.interval)})"
-    return f"Sets chosen in this way from half of the takes got {figures} of the other half right."
+    return (
+        f"Sets chosen in this way from half of the takes got {figures} of the other half right, among their own words."
+    )

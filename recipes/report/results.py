@@ -29,6 +29,7 @@ def gather_results(run: Run) -> dict[str, Any]:
 
     results = {
         "measured_on": measured_on(run),
+        "among": len(cache.lexicon.words),
         "recognition": errors_by(cache.speakers, cache.speaker),
         "groups": dict(sorted(errors_by(list(cache.groups.values()), cache.speaker).items(), key=_by_intelligibility)),
         "overall": _errors(cache, rows)

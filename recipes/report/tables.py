@@ -47,7 +47,7 @@ def recognition_table(results: dict[str, Any]) -> Table:
             ]
         )
     header = ["Speaker", "Errors", "Word error %", "95% interval", "Adapting: held-out accuracy %"]
-    return Table("Recognition of the test takes", header, rows)
+    return Table(f"Recognition of the test takes, among all {results.get('among', 'its')} words", header, rows)
 
 
 def users_table(results: dict[str, Any]) -> Table:

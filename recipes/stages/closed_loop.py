@@ -53,6 +53,6 @@ def rival(run: Run, out: Path) -> None:
     theirs = [name for name in run.recipe.track.unseen if name not in OTHERS]
     recipe = run.recipe.with_preset("paper")
     recipe = recipe.updated({"simulate": {"test_dialogues": 0}, "track": {"unseen": theirs, "few_seen": []}})
-    run_recipe(recipe, run.folder / RIVAL_FOLDER, last="control", allow_commands=run.allow_commands)
+    run_recipe(recipe, run.folder / RIVAL_FOLDER, last="control", replace=True, allow_commands=run.allow_commands)
     systems = Run(recipe, run.folder / RIVAL_FOLDER).summary("control")
     run.write_summary(out, **({"paper_system": systems["paper_tracker"]} if systems else {}))

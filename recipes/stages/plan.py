@@ -21,6 +21,8 @@ class Stage:
     outside: Callable[[Run], Any] = lambda run: None  # the state of files outside the run
     revision: int = 1  # raise it when a change to the code makes earlier outputs wrong
     disk: Callable[[Run], float] = lambda run: 0  # the bytes that it needs, if they are worth counting
+    content: Callable[[Path], object] | None = None  # what later stages depend on, if not all of its files
+    quotes_paths: bool = False  # then it depends on all of the files that it needs
 
     @property
     def name(self) -> str:
@@ -40,7 +42,12 @@ _DIALOGUES = (
     ),
 )
 STAGES = (
-    Stage(inputs.prepare, settings=("corpus", "select", "lexicon", "targets"), outside=inputs.corpus_state),
+    Stage(
+        inputs.prepare,
+        settings=("corpus", "select", "lexicon", "targets"),
+        outside=inputs.corpus_state,
+        content=inputs.prepared_content,
+    ),
     Stage(inputs.perturb, settings=("perturb",)),
     Stage(inputs.features, ("prepare", "perturb"), ("features",), inputs.encoder_state, disk=disk.features),
     Stage(
@@ -56,13 +63,17 @@ STAGES = (
     Stage(acoustic.cache, ("prepare", "features", "decode"), disk=disk.hearings),
     *_DIALOGUES,
     Stage(
-        summary.report, ("prepare", "train", "adapt", "cache", "simulate", "track"), ("corpus", "preset", "published")
+        summary.report,
+        ("prepare", "train", "adapt", "cache", "simulate", "track"),
+        ("corpus", "preset", "published"),
+        quotes_paths=True,
+        revision=2,
     ),
 )
 FROM_CACHE = (
     Stage(inputs.cache, outside=lambda run: digests(run.recipe.cache)),
     *_DIALOGUES,
-    Stage(summary.report, ("cache", "simulate", "track"), ("cache", "published")),
+    Stage(summary.report, ("cache", "simulate", "track"), ("cache", "published"), revision=2),
 )
 FROM_CALLS = (
     Stage(calls.track, settings=("calls", "track"), outside=calls.calls_state),

@@ -8,17 +8,20 @@ from typing import Any
 from lhotse import CutSet
 
 from acoustics.cache import Cache
+from acoustics.corpora.checks import Findings, examine
 from acoustics.corpora.importers import list_corpus
 from acoustics.corpora.listing import TRAIN, Listing
 from acoustics.corpora.manifest import read_cuts
 from acoustics.frontend.store import Utterance, read_features
-from acoustics.lexicon import Lexicon
+from acoustics.lexicon import Lexicon, lexicon_for
 from phonetrack.errors import InputError
 from phonetrack.storage import Format
 from recipes.recipe import DEMO, Recipe, load_recipe
 from recipes.run_folder import RUN
 from recipes.stage_folder import StageFolder
 from tracking.calls.files import Calls, read_calls
+
+SUMMARY = Format("summary", 1)
 
 
 @dataclass
@@ -43,16 +46,16 @@ class Run:
 
     def release_corpus(self) -> None:
         """Its listing and cuts take memory that later stages can use better."""
-        for name in ("listing", "cuts"):
+        for name in ("listing", "findings", "cuts"):
             vars(self).pop(name, None)
 
     @staticmethod
     def write_summary(folder: Path, **content: Any) -> None:
         """Each stage may leave a `summary.json` for later stages and the report."""
-        Format("summary", 1).write_json(folder / "summary.json", content)
+        SUMMARY.write_json(folder / "summary.json", content)
 
     def summary(self, stage: str) -> dict[str, Any]:
-        return Format("summary", 1).read_json(self.folder / stage / "summary.json")
+        return SUMMARY.read_json(self.folder / stage / "summary.json")
 
     @property
     def corpus_path(self) -> Path:
@@ -61,6 +64,15 @@ class Run:
     @cached_property
     def listing(self) -> Listing:
         return list_corpus(self.corpus_path, self.recipe.select, allow_commands=self.allow_commands)
+
+    @cached_property
+    def given_lexicon(self) -> Lexicon:
+        """From the recipe's files, where `lexicon` is the one that `prepare` stored."""
+        return lexicon_for(self.listing.words, self.recipe.lexicon, self.recipe.extra_words)
+
+    @cached_property
+    def findings(self) -> Findings:
+        return examine(self.listing, self.given_lexicon, split=True)
 
     @cached_property
     def calls(self) -> list[Calls]:

@@ -1,7 +1,8 @@
 import pytest
 
 from phonetrack.errors import InputError
-from phonetrack.storage import Format, new_folder
+from phonetrack.outputs import new_folder
+from phonetrack.storage import Format
 
 
 def test_other_formats_and_versions_are_refused_by_name(tmp_path):
@@ -9,8 +10,8 @@ def test_other_formats_and_versions_are_refused_by_name(tmp_path):
     Format("cache", 2).write_hdf5(tmp_path / "a.h5", {})
     with pytest.raises(InputError, match="model format version 2"):
         Format("model", 1).read_json(tmp_path / "a.json")
-    with pytest.raises(InputError, match="cache format version 2"):
-        Format("cache", 1).open_hdf5(tmp_path / "a.h5")
+    with pytest.raises(InputError, match="cache format version 2"), Format("cache", 1).open_hdf5(tmp_path / "a.h5"):
+        pass
     with pytest.raises(InputError, match="not a phonetrack run"):
         Format("run", 2).read_json(tmp_path / "a.json")
 

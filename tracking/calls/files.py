@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from phonetrack.errors import InputError, some_of
-from phonetrack.storage import write_whole
+from phonetrack.outputs import write_whole
 from phonetrack.text import read_text
 from tracking.beliefs import Belief
 from tracking.calls import dstc1
@@ -36,6 +36,10 @@ class _Session(Record):
 
 class _Output(Record):
     sessions: list[_Session]
+
+
+class _Provenance(Record):
+    trained_on: int = 0
 
 
 def is_call_list(path: Path) -> bool:
@@ -69,12 +73,18 @@ def read_calls(listing: Path, data_root: Path | None = None, *, labelled: bool =
     return Calls(challenge, list(calls.values()))
 
 
-def write_output(path: Path, calls: Calls, beliefs: Sequence[Sequence[Belief]], seconds: float) -> None:
-    """`beliefs` are those of `calls.dialogues`."""
+def write_output(
+    path: Path, calls: Calls, beliefs: Sequence[Sequence[Belief]], seconds: float, trained_on: int = 0
+) -> None:
+    """`beliefs` are those of `calls.dialogues`, of which the tracker may have been `trained_on` some."""
     turns = map(calls.challenge.written, itertools.chain.from_iterable(beliefs))
     sessions = [{"session-id": call.id, "turns": list(itertools.islice(turns, call.turns))} for call in calls.calls]
     content = {"dataset": calls.challenge.name, "wall-time": seconds, "sessions": sessions}
-    write_whole(path, msgspec.json.encode(content))
+    write_whole(path, msgspec.json.encode(content | ({"trained-on": trained_on} if trained_on else {})))
+
+
+def read_trained_on(path: Path) -> int:
+    return decoded(path, _Provenance).trained_on
 
 
 def read_output(path: Path, calls: Calls) -> list[list[Belief]]:

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from acoustics.cache import Cache
 from phonetrack.errors import unknown_name
+from phonetrack.names import find_name
 from phonetrack.settings import Settings
 from tracking.dialogue import Dialogue
 from tracking.dialogue_files import PARTS, DialogueSet, Part
@@ -54,7 +55,8 @@ def collected(voices: Sequence[Voice], policy: ThresholdPolicy, count: int, seed
 
 
 def simulate_vocabulary(cache: Cache, settings: SimulateSettings, run_seed: int = 0, number: int = 1) -> Vocabulary:
-    users, seed = list(settings.users or cache.speakers), [run_seed, number]
+    users = [find_name(name, cache.speakers) or name for name in settings.users or cache.speakers]
+    seed = [run_seed, number]
     for user in set(users) - set(cache.speakers):
         raise unknown_name("user", user, cache.speakers)
     ontologies = [read_ontology(Path(settings.ontology)).ontology] if settings.ontology else bundled_ontologies()

@@ -66,7 +66,7 @@ class Extracted:
             for feature, own in zip(features, arrays, strict=True)
         ]
         known = [np.arange(length)[:, None] >= first for length, first in zip(self.lengths, firsts, strict=True)]
-        right = list(map(_right, dialogues, self.ontologies, known)) if labelled else known
+        right = list(map(_right, dialogues, self.ontologies, known, strict=True)) if labelled else known
         self._known, self._right = (np.concatenate(each, axis=None) for each in (known, right))
         # For each slot, a row a dialogue: its values' places, and how much each was mentioned.
         spans = np.array([[(span.start, span.stop) for span in each.spans.values()] for each in self.ontologies])

@@ -10,6 +10,7 @@ from phonetrack.workers import in_parallel
 from tracking.dialogue import Dialogue
 from tracking.phone_encoder import PhoneEncoder
 from tracking.trackers.combined import Combined
+from tracking.trackers.in_domain import InDomain
 from tracking.trackers.interface import Tracker
 from tracking.trackers.joint import Joint
 from tracking.trackers.loading import load_tracker as load_tracker
@@ -77,7 +78,8 @@ def _joint(teacher: Teacher, lesson: Lesson) -> Tracker:
 def _best(teacher: Teacher, lesson: Lesson) -> Tracker:
     if lesson.dialogues[0].context.domain.commands:
         return _joint(teacher, lesson)
-    return Combined([_lstm(teacher, lesson._replace(features="Words")), _maxent(teacher, lesson)], [2, 1])
+    combined = Combined([_lstm(teacher, lesson._replace(features="Words")), _maxent(teacher, lesson)], [2, 1])
+    return InDomain.of(combined, lesson.dialogues)
 
 
 KINDS: dict[str, Callable[[Teacher, Lesson], Tracker]] = {

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from phonetrack.storage import Format, new_folder
+from phonetrack.outputs import new_folder
+from phonetrack.storage import Format
 from tracking.beliefs import Belief, over_goals
 from tracking.dialogue import Context, Dialogue
 from tracking.ontology import Ontology

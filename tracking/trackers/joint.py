@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from phonetrack.errors import InputError
+from phonetrack.outputs import new_folder
 from phonetrack.progress import tracked
-from phonetrack.storage import Format, new_folder
+from phonetrack.storage import Format
 from phonetrack.workers import stop_if_cancelled
 from tracking.beliefs import Belief
 from tracking.dialogue import Context, Dialogue, Turn

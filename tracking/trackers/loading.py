@@ -5,11 +5,13 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 from phonetrack.errors import InputError, unknown_name
+from phonetrack.storage import reading
 from phonetrack.text import read_text
 from tracking.trackers.interface import DESCRIPTION, Tracker
 
 CLASSES = {
     "phonetrack-combined-tracker": "combined:Combined",
+    "phonetrack-in-domain-tracker": "in_domain:InDomain",
     "phonetrack-joint-tracker": "joint:Joint",
     "phonetrack-lstm-tracker": "lstm:LstmTracker",
     "phonetrack-maxent-tracker": "maxent:MaxEntTracker",
@@ -20,9 +22,7 @@ CLASSES = {
 
 def load_tracker(folder: Path) -> Tracker:
     text = read_text(folder / DESCRIPTION)
-    try:
+    with reading(folder / DESCRIPTION):
         if (label := json.loads(text)["format"]) not in CLASSES:
             raise InputError(f"{folder}: {unknown_name('tracker format', str(label), CLASSES)}")
         return resolve_name(f"{__package__}.{CLASSES[label]}").load(folder)
-    except (KeyError, TypeError, ValueError) as error:
-        raise InputError(f"{folder / DESCRIPTION} is damaged: {error!r}.") from None

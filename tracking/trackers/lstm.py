@@ -9,7 +9,8 @@ import torch
 from torch import Tensor
 
 from phonetrack.errors import InputError
-from phonetrack.storage import Format, new_folder
+from phonetrack.outputs import new_folder
+from phonetrack.storage import Format
 from phonetrack.tensors import load_modules, one_core, save_modules, seeded
 from phonetrack.workers import stop_if_cancelled
 from tracking.beliefs import Belief

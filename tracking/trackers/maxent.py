@@ -10,9 +10,10 @@ from pydantic import Field
 from scipy import sparse
 
 from phonetrack.errors import InputError
+from phonetrack.outputs import new_folder
 from phonetrack.progress import tracked
 from phonetrack.settings import Settings
-from phonetrack.storage import Format, new_folder
+from phonetrack.storage import Format
 from phonetrack.workers import stop_if_cancelled
 from tracking.beliefs import Belief
 from tracking.dialogue import Context, Dialogue, Turn

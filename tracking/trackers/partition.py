@@ -12,8 +12,9 @@ from typing import Any
 
 from pydantic import Field
 
+from phonetrack.outputs import new_folder
 from phonetrack.settings import Settings
-from phonetrack.storage import Format, new_folder
+from phonetrack.storage import Format
 from tracking.beliefs import Belief
 from tracking.dialogue import AFFIRM, CONFIRM, IMPLY, INFORM, NEGATE, Act, Context, Dialogue, Turn
 from tracking.trackers.interface import DESCRIPTION, Session, Tracker

@@ -4,7 +4,8 @@ import math
 from collections import defaultdict
 from pathlib import Path
 
-from phonetrack.storage import Format, new_folder
+from phonetrack.outputs import new_folder
+from phonetrack.storage import Format
 from tracking.beliefs import Belief
 from tracking.dialogue import AFFIRM, CANT_HELP, CONFIRM, DENY, IMPLY, INFORM, NEGATE, Act, Context, Turn
 from tracking.trackers.interface import DESCRIPTION, Session, Tracker

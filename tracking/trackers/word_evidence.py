@@ -6,9 +6,9 @@ from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from acoustics.cache import shortened
+from phonetrack.jit import compiled
 from tracking.dialogue import Context, Example, Turn
 from tracking.ontology import Domain
 
@@ -21,7 +21,7 @@ WORD_FEATURES = ("score", "clear_score", "confusions", "nearest_take", "mean_tak
 PAIR_FEATURES = ("phones", "scores", "length")
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def warped_distances(steps: np.ndarray, others: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     """The mean cost on the best alignment of `steps` with each run of `others`. All rows have length 1."""
     costs = 1 - others @ steps.T

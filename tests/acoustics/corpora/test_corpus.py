@@ -16,8 +16,8 @@ SPEECH = say("a o", np.random.default_rng(0))[0]
 @pytest.fixture
 def folder(tmp_path):
     (tmp_path / "sub").mkdir()
-    for number, name in enumerate("abcdef"):
-        soundfile.write(tmp_path / f"sub/{name}.wav", SPEECH[number:], RATE)
+    for seed, name in enumerate("abcdef"):
+        soundfile.write(tmp_path / f"sub/{name}.wav", say("a o", np.random.default_rng(seed))[0], RATE)
     return tmp_path
 
 

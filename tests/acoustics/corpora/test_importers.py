@@ -14,6 +14,11 @@ from tests.toy import RATE, write_table
 NOISE = np.random.default_rng(0).integers(-3000, 3000, 3 * RATE).astype(np.int16)
 
 
+def noise(name):
+    """Another for each name, since copies of one sound are one take."""
+    return np.random.default_rng(list(name.encode())).integers(-3000, 3000, 3 * RATE).astype(np.int16)
+
+
 def write(path, content):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(content) if isinstance(content, str) else soundfile.write(path, content, RATE)
@@ -25,7 +30,7 @@ def labels(corpus):
 
 def test_folders_of_speakers_and_words(tmp_path):
     for name in ("ann/Volume Up/10.wav", "ann/Volume Up/9.WAV", "bob/no/a.flac", "bob/stray.wav", "bob/no/._a.flac"):
-        write(tmp_path / name, NOISE)
+        write(tmp_path / name, noise(name))
     corpus = read_corpus(tmp_path)
     assert labels(corpus) == [
         ("ann/Volume Up/9", "ann", "volume up", 1),
@@ -45,17 +50,23 @@ def test_torgo_keeps_single_words_and_counts_the_rest(tmp_path):
         "tear [as in cry]",
         "no",
         "up",
+        "lie\x1b[D",
+        "li\x1b[De",
     ]
     for session in ("F/F01/Session1", "MC01/Session2_3"):
         for number, prompt in enumerate(prompts):
             write(tmp_path / session / f"prompts/{number:04}.txt", prompt)
             if prompt != "up":
-                write(tmp_path / session / f"wav_arrayMic/{number:04}.wav", NOISE[: 300 if prompt == "no" else None])
+                sound = noise(session + prompt)[: 300 if prompt == "no" else None]
+                write(tmp_path / session / f"wav_arrayMic/{number:04}.wav", sound)
     write(tmp_path / "F/F01/Session1/wav_headMic/0000.wav", NOISE)
     write(tmp_path / "F/F01/Session1/wav_headMic/0099.wav", NOISE)
     corpus = read_corpus(tmp_path)
-    assert [label[1:] for label in labels(corpus)] == [("F01", "yes", 1), ("F01", "yes", 1), ("MC01", "yes", 1)]
-    assert [cut.supervisions[0].group for cut in corpus.cuts] == ["dysarthric", "dysarthric", "control"]
+    assert [label[1:] for label in labels(corpus)] == [
+        *[("F01", word, 1) for word in ("lie", "tear", "yes", "yes")],
+        *[("MC01", word, 1) for word in ("lie", "tear", "yes")],
+    ]
+    assert [cut.supervisions[0].group for cut in corpus.cuts] == ["dysarthric"] * 4 + ["control"] * 3
     faults = [(fault.path[-8:], fault.kind) for fault in corpus.faults]  # in the order of their paths
     assert faults == [("0006.wav", FaultKind.AUDIO), ("0099.wav", FaultKind.LABEL), ("0006.wav", FaultKind.AUDIO)]
     assert "10 prompts that are not one word, and 2 with no audio" in corpus.notes[0]
@@ -66,9 +77,9 @@ def kaldi_data(tmp_path):
     write(tmp_path / "wav/long.wav", NOISE)
     tables = {
         "wav.scp": "rec wav/long.wav",
-        "segments": "a rec 0.5 1.0\nb rec 2 3.004\nc rec 2.5 3.4\nd gone 0 1\ne rec 1 -1",
-        "text": "a YES\nb volume up\nc no\nd no\ne YES\nf no",
-        "utt2spk": "a s\nb s\nc s\nd s\ne sp0.9-s",
+        "segments": "a rec 0.5 1.0\nb rec 2 3.004\nc rec 2.5 3.4\ng rec 2.4 3.6\nd gone 0 1\ne rec 1 -1",
+        "text": "a YES\nb volume up\nc no\nd no\ne YES\nf no\ng no",
+        "utt2spk": "a s\nb s\nc s\nd s\ng s\ne sp0.9-s",
         "utt2uniq": "a a\ne a",
     }
     for name, text in tables.items():
@@ -78,10 +89,16 @@ def kaldi_data(tmp_path):
 
 def test_kaldi_segments_are_cut_clipped_or_listed(kaldi_data):
     corpus = read_corpus(kaldi_data)
-    assert labels(corpus) == [("b", "s", "volume up", 1), ("a", "s", "yes", 1), ("e", "s", "yes", 1)]
-    for cut, (start, end) in zip(corpus.cuts, [(2, 3), (0.5, 1), (1, 3)], strict=True):
+    assert labels(corpus) == [
+        ("c", "s", "no", 1),
+        ("b", "s", "volume up", 1),
+        ("a", "s", "yes", 1),
+        ("e", "s", "yes", 1),
+    ]
+    for cut, (start, end) in zip(corpus.cuts, [(2.5, 3), (2, 3), (0.5, 1), (1, 3)], strict=True):
         np.testing.assert_array_equal(32768 * cut_samples(cut), NOISE[int(start * RATE) : end * RATE])
     assert [fault.kind for fault in corpus.faults] == [FaultKind.MISSING, FaultKind.MISSING, FaultKind.AUDIO]
+    assert corpus.notes == ["1 segments end after their audio, and are clipped to it: c."]
     write(kaldi_data / "text", "a yes\na no\nb no\nb no")
     with pytest.raises(InputError, match="more than one line for a, b"):
         read_corpus(kaldi_data)
@@ -121,7 +138,7 @@ def test_no_input_runs_a_command_unless_asked(cli, kaldi_data, tmp_path):
     assert "feats.scp, line 1" in cli("check", tmp_path / "features", "--allow-commands")[2]
     assert "Unknown setting" in cli("run", tmp_path / "recipe.toml", "--out", tmp_path / "run")[2]
     assert not ran.exists()
-    assert json.loads(cli("check", kaldi_data, "--allow-commands", "--json")[1])["usable"] == 3
+    assert json.loads(cli("check", kaldi_data, "--allow-commands", "--json")[1])["usable"] == 4
     assert ran.exists()
 
 

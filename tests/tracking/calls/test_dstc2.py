@@ -10,6 +10,7 @@ from tracking.beliefs import over_values
 from tracking.calls.files import read_calls, read_output
 from tracking.calls.metrics import nested, score_calls
 from tracking.trackers.catalogue import FOR_CALLS, Lesson, Teacher, TrackerSettings
+from tracking.trackers.loading import load_tracker
 from tracking.trackers.rules import RULES
 
 
@@ -68,9 +69,16 @@ def joint_accuracy(tracker, calls):
 
 def test_trained_trackers_beat_focus_and_follow_slots_that_they_never_saw(best, dev, dstc):
     seed = read_calls(listing(dstc, "dstc3_seed"))
-    for tracker in (best, *best.members):
+    for tracker in (best, *best.trained.members):
         assert joint_accuracy(tracker, dev) > joint_accuracy(RULES["focus"](), dev)
         assert nested(score_calls(seed, tracker.track(seed.dialogues)))["type"]["schedule 2"]["accuracy"] > 0.8
+
+
+def test_in_a_domain_that_it_never_saw_best_is_no_worse_than_any_rule(best, dstc, tmp_path):
+    seed = read_calls(listing(dstc, "dstc3_seed"))
+    best.save(tmp_path)
+    rules = [joint_accuracy(RULES[name](), seed) for name in ("top", "focus", "wang-lemon")]
+    assert joint_accuracy(load_tracker(tmp_path), seed) >= max(rules)
 
 
 def test_on_calls_too_turn_by_turn_and_batched_beliefs_agree(best, dev):

@@ -1,0 +1,60 @@
+"""A trained tracker for the domains that it was trained in, and rules for any other."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from phonetrack.outputs import new_folder
+from phonetrack.storage import Format
+from tracking.beliefs import Belief
+from tracking.dialogue import Context, Dialogue
+from tracking.trackers.interface import DESCRIPTION, Session, Tracker
+from tracking.trackers.loading import load_tracker
+from tracking.trackers.prior import Prior
+from tracking.trackers.rules import Focus
+
+FORMAT = Format("in-domain-tracker", 1)
+MOST_NEW_VALUES = 0.2  # as a share of an ontology's; a few more restaurants do not make another domain
+
+Values = dict[str, list[str]]  # of each slot
+
+
+class InDomain(Tracker):
+    """What is learnt from the words and slots of one domain misleads in another, where `focus` is more accurate."""
+
+    def __init__(self, trained: Tracker, known: Values) -> None:
+        self.trained, self.known = trained, known
+        self._pairs = {(slot, value) for slot, values in known.items() for value in values}
+
+    @classmethod
+    def of(cls, trained: Tracker, dialogues: Sequence[Dialogue]) -> InDomain:
+        """For a tracker that was trained on `dialogues`."""
+        known: Values = {}
+        for ontology in dict.fromkeys(each.context.domain.ontology for each in dialogues):
+            for slot, values in ontology.values.items():
+                known[slot] = list(dict.fromkeys([*known.get(slot, []), *values]))
+        return cls(trained, known)
+
+    def knows(self, context: Context) -> bool:
+        ontology = context.domain.ontology
+        new_values = len(ontology.pairs.keys() - self._pairs)
+        return self.known.keys() >= set(ontology.slots) and new_values <= MOST_NEW_VALUES * len(ontology.pairs)
+
+    def start(self, context: Context) -> Session:
+        return (self.trained if self.knows(context) else Focus()).start(context)
+
+    def track(self, dialogues: Sequence[Dialogue]) -> list[list[Belief]]:
+        if all(self.knows(each.context) for each in dialogues):
+            return self.trained.track(dialogues)
+        return super().track(dialogues)
+
+    def having_met(self, goals: Prior) -> InDomain:
+        return InDomain(self.trained.having_met(goals), self.known)
+
+    def save(self, folder: Path) -> None:
+        with new_folder(folder) as draft:
+            FORMAT.write_json(draft / DESCRIPTION, {"known": self.known})
+            self.trained.save(draft / "trained")
+
+    @classmethod
+    def load(cls, folder: Path) -> InDomain:
+        return cls(load_tracker(folder / "trained"), FORMAT.read_json(folder / DESCRIPTION)["known"])
