@@ -31,6 +31,8 @@ class Settings(BaseModel):
 
     def _explain(self, problem: Mapping[str, Any]) -> str:
         name, given = ".".join(map(str, problem["loc"])), problem["input"]
+        if problem["type"] == "value_error" and isinstance(given, Mapping):  # some settings do not go together
+            return f"Settings{f' of {name}' * bool(name)}: {problem['msg'].removeprefix('Value error, ')}."
         if problem["type"] != "extra_forbidden":
             return f"Setting '{name}' cannot be {given!r}: {problem['msg'].removeprefix('Value error, ')}"
         name = next(_dotted_names({name: given}), name)

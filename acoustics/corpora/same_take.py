@@ -3,6 +3,7 @@
 Two microphones, or two encodings, carry one waveform but for a delay, a filter and noise. So their cross-correlation
 with the phase transform (GCC-PHAT) has one sharp peak. Two takes in a steady voice can give as high a peak, but
 their pitch periods raise the correlation on both sides of it too. A room's echoes raise only one side.
+And where two takes match by chance in one vowel, they do not in the rest of the word.
 """
 
 from collections.abc import Iterator, Sequence
@@ -16,7 +17,8 @@ BAND_BINS = 256  # 125 Hz
 FAINT_BAND = 1e-4  # a band with this share of the strongest one's power has half the weight, since it holds noise
 PEAK_WIDTH, SIDE_WIDTH = 6, 400  # in lags of 0.25 ms
 # One take: peak / sides > LEAST_RATIO + RATIO_PER_PEAK * peak. docs/benchmarks.md gives the rates of both errors.
-LEAST_RATIO, RATIO_PER_PEAK = 11, 35
+LEAST_RATIO, RATIO_PER_PEAK = 10, 35
+LEAST_EVENNESS, BLOCK = 0.25, 64  # blocks of 16 ms
 CANDIDATES = 12  # that each recording is compared with, when a word has many
 TINY = np.float32(1e-30)
 
@@ -44,10 +46,23 @@ def same_takes(spectra: Sequence[np.ndarray]) -> Iterator[tuple[int, int]]:
     for first, others in _candidates(stacked):
         correlations = np.abs(fft.ifft(stacked[others] * stacked[first].conj(), norm="forward", overwrite_x=True))
         for second, row in zip(others, correlations, strict=True):
-            lag = row.argmax()
+            lag = int(row.argmax())
             quieter_side = np.sqrt(np.square(row.take(lag + offsets, mode="wrap")).mean(axis=1).min())
-            if row[lag] > quieter_side * (LEAST_RATIO + RATIO_PER_PEAK * row[lag]):
+            is_sharp = row[lag] > quieter_side * (LEAST_RATIO + RATIO_PER_PEAK * row[lag])
+            if is_sharp and _evenness(stacked[first], stacked[second], lag) > LEAST_EVENNESS:
                 yield first, second
+
+
+def _evenness(first: np.ndarray, second: np.ndarray, lag: int) -> float:
+    """The correlation at `lag` in the third of the word where it is weakest, over that where it is strongest."""
+    one, other = fft.ifft(first).reshape(-1, BLOCK), np.roll(fft.ifft(second), -lag).reshape(-1, BLOCK)
+    products = (other * one.conj()).sum(axis=1)
+    agreement = (products * products.sum().conj()).real
+    energy = np.linalg.norm(one, axis=1) * np.linalg.norm(other, axis=1)
+    order = np.roll(np.arange(len(energy)), len(energy) // 2 - energy.argmax())  # with the word in the middle
+    starts = np.searchsorted(np.cumsum(energy[order]), energy.sum() * np.arange(3) / 3)
+    thirds = np.add.reduceat(agreement[order], starts) / np.add.reduceat(energy[order], starts)
+    return float(thirds.min() / thirds.max())
 
 
 def _candidates(spectra: np.ndarray) -> Iterator[tuple[int, list[int]]]:

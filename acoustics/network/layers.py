@@ -20,7 +20,7 @@ JITTER = 0.25  # the spread of the noise added to standardised inputs in trainin
 
 
 class NetworkSettings(Settings):
-    cepstra: int = Field(default=24, ge=1, le=80)  # how many MFCCs it hears
+    cepstra: int = Field(default=24, ge=0, le=80)  # how many MFCCs it hears
     width: int = Field(default=192, ge=8, le=4096)
     # The network takes one step for each `stride` frames, seeing `context` more frames on either side.
     stride: int = Field(default=4, ge=1, le=8)

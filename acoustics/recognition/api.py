@@ -25,7 +25,7 @@ from acoustics.recognition.commands import Commands, assess_commands
 from acoustics.recognition.folds import by_speaker
 from acoustics.recognition.held_out import cache_rows, hear_held_out
 from acoustics.recognition.model import Model, Recognition
-from acoustics.recognition.self_training import FEWEST_RECORDINGS, self_trained
+from acoustics.recognition.self_training import FEWEST_RECORDINGS, NotAdapted, self_trained
 from acoustics.recognition.settings import RecogniserSettings
 from acoustics.recognition.times import Times, cut_times
 from acoustics.recognition.vocabulary import with_lexicon
@@ -105,25 +105,34 @@ def recognize_all(
     for entry in entries:
         if entry.speaker and model.ensemble(entry.speaker) is model.general:
             strangers[entry.speaker].append(entry)
-    crowded = {name: own for name, own in strangers.items() if len(own) >= FEWEST_RECORDINGS and not alone}
+
+    def readable(own: Sequence[Entry]) -> Iterator[np.ndarray]:
+        found = in_batches(lambda some: [_features(it, model.settings.features, {}) for it in some], own, "reading")
+        return (each for each in found if not isinstance(each, Fault))
+
+    adapted = {}
+    for name, own in strangers.items():
+        if len(own) >= FEWEST_RECORDINGS and not alone:
+            try:
+                adapted[name] = replace(model, general=self_trained(model, readable(own), columns))
+            except NotAdapted as reason:
+                log.info("Not adapted to %s without labels: %s.", name, reason)
     for how, names in (
-        ("by its general networks", strangers.keys() - crowded),
-        ("after adapting without labels", crowded),
+        ("by its general networks", strangers.keys() - adapted),
+        ("after adapting without labels", adapted),
     ):
         if names:
             log.info("New to the model, and heard %s: %s.", how, some_of(sorted(names)))
 
-    def readable(own: Sequence[Entry]) -> Iterator[np.ndarray]:
-        found = in_batches(lambda some: [_features(each, model.settings.features, {}) for each in some], own, "reading")
-        return (each for each in found if not isinstance(each, Fault))
-
-    adapted = {name: self_trained(model, readable(own), columns) for name, own in crowded.items()}
-    model = replace(model, speakers={**model.speakers, **adapted})
-
     def recognised(entry: Entry) -> Recognition | Fault:
         if isinstance(features := _features(entry, model.settings.features, {} if digests is None else digests), Fault):
             return features
-        return model.decide(model.hear_features(features, entry.speaker), columns)
+        result = model.decide(model.hear_features(features, entry.speaker), columns)
+        if own := adapted.get(entry.speaker):
+            # Networks that learnt from their own guesses accept those, right or wrong. So they cannot lift a rejection.
+            better = own.decide(own.hear_features(features), columns)
+            return better._replace(rejected=better.rejected or result.rejected)
+        return result
 
     return zip(entries, in_batches(lambda batch: map(recognised, batch), entries, "recognising"), strict=True)
 

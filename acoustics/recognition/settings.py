@@ -1,8 +1,8 @@
 """Everything that decides what a recogniser becomes, and the named presets."""
 
-from typing import Any
+from typing import Any, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from acoustics.frontend.extract import FeatureSettings, PerturbSettings
 from acoustics.hmm.flat_start import AlignSettings
@@ -20,6 +20,12 @@ class RecogniserSettings(Settings):
     network: NetworkSettings = NetworkSettings()
     train: TrainSettings = TrainSettings()
     adapt: TrainSettings = TrainSettings(epochs=6, batch=32, learning_rate=1e-3, balance=1)
+
+    @model_validator(mode="after")
+    def _has_inputs(self) -> Self:
+        if not (self.network.cepstra or self.features.encoder or self.features.imported):
+            raise ValueError("network.cepstra can be 0 only with a features.encoder")
+        return self
 
 
 _PLAIN = {

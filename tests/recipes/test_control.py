@@ -13,7 +13,7 @@ SMALL = ["control.dialogues=36", "control.tuning_dialogues=6", "track.seeds=1", 
 
 
 def test_ours_is_quicker_and_nothing_is_tuned_on_test_takes(tmp_path, monkeypatch):
-    cache, simulate, tuning = random_cache(skill=1.7), control.simulate, set()
+    cache, simulate, tuning = random_cache(skill=1.9), control.simulate, set()
     cache.write(tmp_path / "posteriors.h5")
 
     def spy(*arguments):
@@ -34,7 +34,10 @@ def test_ours_is_quicker_and_nothing_is_tuned_on_test_takes(tmp_path, monkeypatc
     results = json.loads((tmp_path / "run/report/results.json").read_text())
     assert results["dialogues"]["vocabularies"][0]["dialogues"] == 150
     assert tuning == {(True, "train"), (False, "test")}
-    assert results["control"]["best"]["reward"] > results["control"]["paper_tracker"]["reward"]
+    ours, theirs = results["control"]["best"], results["control"]["paper_tracker"]
+    assert ours["reward"] > theirs["reward"] > 5  # giving up at once would earn -1
+    as_successful = [each["turns"] for each in (ours, *ours["curve"]) if each["success"] >= theirs["success"]]
+    assert min(as_successful) < theirs["turns"]
     assert results["tracking"]["unseen"]["Joint"]["gain"]["joint"] > 0
     for system in results["control"].values():
         assert system["intervals"]["reward"][0] <= system["reward"] <= system["intervals"]["reward"][1]

@@ -2,17 +2,24 @@ import pickle
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from itertools import pairwise
 
+import kaldi_native_io
+import numpy as np
 import pytest
+import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
+from lhotse import AudioSource, CutSet, MonoCut, Recording, SupervisionSegment, load_manifest
 
 from acoustics.corpora.corpus import read_corpus
 from acoustics.kaldi.files import kaldi_ids, kaldi_speaker, read_frame_archive
 from acoustics.kaldi.states import read_folding
 from acoustics.lexicon import Lexicon
 from phonetrack.errors import InputError
+from tests.sounds import encoded
+from tests.toy import RATE, random_cache, say
 
 NAMES = st.text("M10_-./ é=", min_size=1, max_size=4)
 
@@ -27,6 +34,62 @@ print(len(cuts))"""
     assert subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True).stdout == b"200\n"
     ours, back = (read_corpus(path, toy / "lexicon.txt") for path in (toy / "table.csv", tmp_path))
     assert list(back.cuts) == list(ours.cuts)
+
+
+@pytest.fixture
+def segments_run(cli, tmp_path):
+    """A run on three segments of a WAV file and one phone recording, by a speaker with a diagnosis and a long name."""
+    rng, speaker = np.random.default_rng(0), "語" * 60
+    takes = [np.resize(say("a o", rng)[0], RATE) for _ in range(4)]
+    soundfile.write(tmp_path / "long.wav", np.concatenate([*takes[:3], np.zeros(RATE)]), RATE)
+    (tmp_path / "phone.m4a").write_bytes(encoded(takes[3], RATE, "ipod", "aac"))
+    cuts = []
+    for number, (file, start) in enumerate([("long.wav", 0), ("long.wav", 1), ("long.wav", 2), ("phone.m4a", 0)]):
+        recording = Recording(file, [AudioSource("file", [0], str(tmp_path / file))], RATE, 4 * RATE, 4)
+        said = SupervisionSegment(str(number), file, 0, 1, 0, "#0", speaker=speaker, custom={"group": "severe-ALS"})
+        cuts.append(MonoCut(str(number), start, 1, 0, [said], recording=recording))
+    CutSet(cuts).to_file(tmp_path / "cuts.jsonl")
+    options = ["--corpus", tmp_path / "cuts.jsonl", "--lexicon", "letters", "--to", "features"]
+    assert cli("run", "commands", *options, "--out", tmp_path / "run")[0] == 0
+    return tmp_path / "run"
+
+
+@pytest.mark.parametrize("options", [[], ["--groups"]])
+def test_segments_and_phone_recordings_load_in_lhotse_and_groups_stay_out(cli, segments_run, tmp_path, options):
+    assert cli("export", "lhotse", segments_run, "--out", tmp_path / "out", *options)[0] == 0
+    cuts, recordings = (load_manifest(tmp_path / f"out/{name}.jsonl.gz") for name in ("cuts", "recordings"))
+    assert all(each.load_audio().shape == (1, each.num_samples) for each in (*cuts, *recordings))
+    assert {cut.supervisions[0].custom.get("group") for cut in cuts} == {"severe-ALS" if options else None}
+
+
+def test_kaldi_gets_no_reserved_word_in_any_folder(cli, segments_run, tmp_path):
+    out = tmp_path / "May, 2nd"
+    assert cli("export", "kaldi", segments_run, "--out", out)[0] == 0
+    assert "#0" not in (out / "data/local/dict/lexicon.txt").read_text() + (out / "data/train/text").read_text()
+    features = dict(kaldi_native_io.SequentialFloatMatrixReader(f"scp:{out}/data/test/feats.scp"))
+    assert [key for key, _ in kaldi_native_io.SequentialWaveReader(f"scp:{out}/data/test/wav.scp")] == list(features)
+
+
+@pytest.mark.parametrize("form", ["kaldi", "lhotse"])
+def test_audio_that_changed_since_the_run_is_not_exported(cli, segments_run, tmp_path, form):
+    soundfile.write(tmp_path / "long.wav", soundfile.read(tmp_path / "long.wav")[0][::-1], RATE)
+    assert "has changed since the run" in cli("export", form, segments_run, "--out", tmp_path / "out")[2]
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("options", [[], ["--groups"]])
+def test_dialogues_from_a_cache_export_without_groups_unless_asked(cli, tmp_path, monkeypatch, options):
+    monkeypatch.chdir(tmp_path)
+    replace(random_cache(), groups={"s0": "severe-ALS", "s1": ""}).write(tmp_path / "cache.h5")
+    small = [part for name in ("", "test_", "extra_", "tuning_") for part in ("--set", f"simulate.{name}dialogues=10")]
+    assert cli("run", "commands", "--cache", "cache.h5", "--out", "run", "--to", "simulate", *small)[0] == 0
+    assert cli("export", "dialogues", "run", "--out", "out", *options)[0] == 0
+    assert any(b"severe-ALS" in path.read_bytes() for path in (tmp_path / "out").iterdir()) == bool(options)
+    assert (
+        "not held out"
+        in cli("tracker", "run", "focus", "out/train-1.json", "--out", "b.json")[2]
+        + cli("tracker", "score", "b.json", "out/train-1.json")[2]
+    )
 
 
 @given(st.dictionaries(NAMES, NAMES, min_size=2))

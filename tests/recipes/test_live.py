@@ -9,7 +9,9 @@ import numpy as np
 import pytest
 import soundfile
 
+from acoustics.recognition.model import Model
 from recipes.cli import main
+from recipes.live import enrolment
 from recipes.live.controller import Controller
 from recipes.live.microphone import BLOCK, utterances
 from tests.toy import QUICK, RATE, UNHEARD, WORDS, record, say, write_table
@@ -136,3 +138,32 @@ def test_without_a_base_it_trains_on_the_speaker_and_asks_for_takes(cli, toy, tm
     assert (status, "10 more takes would help" in out) == (0, True)
     controller, rng = Controller(tmp_path / "system"), np.random.default_rng(0)
     assert controller.hear(say(WORDS["door"], rng, SHIFT)[0], RATE).belief.slots["device"]["door"] > 0.8
+
+
+def test_a_system_holds_nobody_else_and_says_among_which_words(cli, toy, toy_run, tmp_path):
+    status, out, _ = cli(*enrolling(tmp_path, toy, (1, 2)), "--model", toy_run / "adapt/model")
+    assert status == 0
+    assert "among all 11 words of the model" in out
+    assert "among those 10 words" in out
+    model = Model.load(tmp_path / "system/model")
+    assert list(model.speakers) == ["Eve"]
+    assert len(json.loads((tmp_path / "system/model/model.json").read_text())["seen"]) <= 8
+
+
+def test_takes_that_the_base_trained_on_are_not_called_held_out(cli, toy, toy_run, tmp_path):
+    (tmp_path / "home.toml").write_text(HOME)
+    options = ["--model", toy_run / "train/model", "--ontology", tmp_path / "home.toml", "--out", tmp_path / "system"]
+    out = cli("enrol", toy / "table.csv", "--speakers", "ann", *options)[1]  # no fold left her out
+    assert "the base trained on every take" in out
+    assert "held-out" not in out
+    takes = [toy / f"1.06-{word}-1.wav" for word in ("door", "shut", "yes", "yes")]
+    assert json.loads(cli("talk", tmp_path / "system", *takes)[1].splitlines()[0])["command"] == GOALS[0]
+
+
+def test_the_recogniser_outlives_a_later_step_that_fails(cli, toy, toy_model, tmp_path, monkeypatch):
+    def fail(*_):
+        raise OSError("the disk is full")
+
+    monkeypatch.setattr(enrolment, "_trained_tracker", fail)
+    assert cli(*enrolling(tmp_path, toy, (1,)), "--model", toy_model)[0] == 1
+    assert "Eve" in Model.load(tmp_path / "system/model").speakers

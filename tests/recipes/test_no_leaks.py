@@ -3,6 +3,9 @@
 import shutil
 from collections import Counter
 from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -10,9 +13,13 @@ import soundfile
 
 from acoustics.audio import read_audio
 from acoustics.cache import Cache
+from acoustics.frontend.store import Label, Utterance
+from acoustics.recognition import adaptation
 from acoustics.recognition.figures import accuracy_interval
-from acoustics.recognition.folds import assign_folds
+from acoustics.recognition.folds import assign_folds, one_of_each_take, outside_folds, split_validation, take_weights
 from acoustics.recognition.model import Model
+from acoustics.word_choice import best_cached_words
+from phonetrack.parts import Parts
 from recipes.pipeline import run_recipe
 from recipes.recipe import load_recipe
 from recipes.report.results import FORMAT
@@ -34,6 +41,12 @@ def rerun_with_other_audio(toy, tmp_path, names, last):
         soundfile.write(tmp_path / f"corpus/{name}.wav", say("s e s a", rng)[0], RATE)
     run_recipe(load_recipe(tmp_path / "corpus/recipe.toml"), tmp_path / "run", last=last)
     return tmp_path / "run"
+
+
+def known(context):
+    """All that a tracker is told of a speaker. Contexts themselves compare equal whatever their examples."""
+    examples = {w: [(it.row, it.heard, it.posteriors.tolist()) for it in own] for w, own in context.examples.items()}
+    return context.domain, context.accuracy, examples
 
 
 def assert_same_weights(first, second):
@@ -84,7 +97,49 @@ def test_test_takes_reach_no_model_calibration_estimate_policy_or_training_dialo
     np.testing.assert_array_equal(changed.accuracy(), cache.accuracy())
     first, second = (read_sets(run / "simulate") for run in (toy_run, other))
     assert first[:2] == second[:2]
-    assert [each.context for each in first[2].dialogues] == [each.context for each in second[2].dialogues]
+    for one, other in zip(first, second, strict=True):
+        assert [known(each.context) for each in one.dialogues] == [known(each.context) for each in other.dialogues]
+
+
+def test_words_are_chosen_from_training_takes_alone():
+    cache = random_cache(skill=1.5)
+    spoilt = replace(cache, scores=np.where((cache.split == "test")[:, None], -cache.scores, cache.scores))
+    first, second = (best_cached_words(each, ["s0"], 10, ["yes"], cache.lexicon.words) for each in (cache, spoilt))
+    assert first == second
+
+
+def test_a_takes_microphones_and_copies_share_a_fold_and_count_once():
+    labels = [
+        Label(f"{word}{take}{microphone}{rate}", f"{word}{take}{microphone}", "ann", word, take, "train", rate, "")
+        for word in "abcdefghijklmnopqrstuvwxyz"
+        for take in (1, 2, 3, 4)
+        for microphone in "xy"
+        for rate in (0.9, 1)
+    ]
+    utterances = [Utterance(label, None, 0, 0) for label in labels]
+    sides = [*outside_folds(utterances, ["ann"])], [*split_validation(utterances, np.random.default_rng(0))]
+    for one, other in sides:
+        assert one and other
+        assert {each.take for each in one}.isdisjoint(each.take for each in other)
+    assert take_weights(utterances).sum() == pytest.approx(26 * 4)
+    assert len(one_of_each_take(utterances)) == 26 * 4
+    assert (random_cache().accuracy()[1] == 2).all()  # its two training takes have two rates each
+
+
+def test_an_adapted_fold_is_unchanged_by_the_takes_that_it_scores(toy, toy_run):
+    run, base = Run.open(toy_run), Model.load(toy_run / "train/model")
+    takes = [each for each in run.training if each.label.speaker == TARGETS[0]]
+    folds = assign_folds(takes)
+    spoilt = [
+        replace(it, source=it.features()[::-1], start=0, stop=it.frames) if folds[it.take] == 0 else it for it in takes
+    ]
+    heard = []
+    for own in (takes, spoilt):
+        with TemporaryDirectory() as folder, patch.object(adaptation, "_better", lambda _, __, new, ___: (new, None)):
+            ensemble = adaptation.adapt_speakers(base, own, Parts(Path(folder)))[0].ensemble(TARGETS[0])
+        heard.append([ensemble.hear(takes[:1], [fold], base.listener)[0].scores.tolist() for fold in (0, 1)])
+    assert heard[0][0] == heard[1][0]
+    assert heard[0][1] != heard[1][1]
 
 
 def test_a_cached_score_is_what_the_file_gets_alone(toy, toy_run):
@@ -104,6 +159,9 @@ def test_no_take_is_in_both_training_and_test_dialogues():
 
     assert {split for split, _ in used(vocabulary.train.dialogues + vocabulary.extra.dialogues)} == {"train"}
     assert {split for split, _ in used(vocabulary.test.dialogues)} == {"test"}
+    for part in vocabulary[1:]:
+        examples = [it for each in part.dialogues for own in each.context.examples.values() for it in own]
+        assert {cache.split[it.row] for it in examples} == {"train"}
     assert {word for _, word in used(vocabulary.train.dialogues)} & {
         word for _, word in used(vocabulary.test.dialogues)
     } == {"yes", "no"}
@@ -123,7 +181,7 @@ def test_a_training_dialogues_estimates_leave_out_its_takes_unless_they_are_an_o
         rng = np.random.default_rng([0, 1, 2, number])
         rng.integers(len(vocabulary.train.domain.ontology.goals))  # the goal is drawn first
         context = Voice(spoilt, vocabulary.train.domain, dialogue.speaker, "train", oracle=oracle).begin(rng).context
-        unmoved.append(context == dialogue.context)
+        unmoved.append(known(context) == known(dialogue.context))
     assert all(unmoved) != oracle
 
 

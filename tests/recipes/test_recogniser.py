@@ -15,6 +15,7 @@ from acoustics.recognition import api
 from acoustics.recognition.calibration import Calibration
 from acoustics.recognition.model import Model
 from phonetrack.errors import InputError
+from tests.sounds import other_microphone
 from tests.toy import QUICK, RATE, UNHEARD, WORDS, record, say, write_table
 
 STRANGER = 1.24  # formants so far from the training speakers' that the base makes mistakes
@@ -216,3 +217,55 @@ def test_a_beep_is_rejected_however_tolerant_the_speakers_calibration(toy_model)
         tone = np.sin(2 * np.pi * pitch * time + 0.1) * (abs(time - 0.5) < 0.2)  # no sample lies on a zero crossing
         assert model.recognize(tone, RATE).rejected
         assert model.recognize(np.sign(tone), RATE).rejected
+
+
+def test_word_error_says_among_which_words_and_which_takes_trained_the_model(cli, toy, toy_model, tmp_path):
+    err = cli("recognize", toy_model, toy / "table.csv")[2]
+    assert "among 11 words" in err
+    assert "trained on the takes of 80 recordings. On the others: " in err
+    assert "trained" not in cli("recognize", toy_model, toy / "table.csv", "--split", "test")[2]
+    assert "trained on all" in cli("recognize", toy_model, toy / "table.csv", "--split", "train")[2]
+    samples = other_microphone(soundfile.read(toy / "0.95-up-1.wav")[0], RATE, np.random.default_rng(0))
+    soundfile.write(tmp_path / "far.wav", samples, RATE)
+    table = write_table(tmp_path / "t.csv", [(toy / "0.95-up-1.wav", "bob", "up"), ("far.wav", "bob", "up")])
+    assert "trained on all" in cli("recognize", toy_model, table)[2]
+
+
+def test_adapting_without_labels_is_dropped_among_noises_and_never_lifts_a_rejection(cli, toy_model, tmp_path):
+    rng, table = np.random.default_rng(0), stranger(tmp_path, "all", WORDS, range(1, 5))
+    alone, together = (recognised(cli, toy_model, table, *options) for options in (["--alone"], []))
+    assert all(after["rejected"] for before, after in zip(alone, together, strict=True) if before["rejected"])
+    with table.open("a") as file:
+        for number in range(40):
+            soundfile.write(tmp_path / f"{number}.wav", 0.1 * np.hanning(6000) * rng.normal(size=6000), RATE)
+            file.write(f"{number}.wav,Eve\n")
+    assert "Not adapted to Eve" in cli("recognize", toy_model, table)[2]
+    assert recognised(cli, toy_model, table) == recognised(cli, toy_model, table, "--alone")
+
+
+def test_ctm_files_are_in_byte_order(cli, toy_model, tmp_path):
+    assert (
+        cli("align", toy_model, stranger(tmp_path, "t", {"up": "i a"}, (1, 2, 10), 1.0), "--out", tmp_path / "out")[0]
+        == 0
+    )
+    for name in ("words.ctm", "phones.ctm"):
+        ids = [line.split()[0] for line in (tmp_path / "out" / name).read_text().splitlines()]
+        assert ids == sorted(ids)
+
+
+@pytest.mark.parametrize("file", ["weights.safetensors", "model.json"])
+def test_one_changed_bit_or_key_of_a_model_is_refused(cli, toy, toy_model, tmp_path, file):
+    path = shutil.copytree(toy_model, tmp_path / "model") / file
+    content = path.read_bytes()
+    path.write_bytes(
+        content.replace(b'"folds"', b'"fold"')
+        if file == "model.json"
+        else content[:-4] + bytes([content[-4] ^ 1]) + content[-3:]
+    )
+    assert "damaged" in cli("recognize", tmp_path / "model", toy / "1.0-up-3.wav")[2]
+
+
+def test_an_out_that_cannot_work_is_refused_before_training(cli, toy, tmp_path, monkeypatch):
+    monkeypatch.delattr(api, "train")
+    (tmp_path / "file").touch()
+    assert "Cannot write in" in cli("train", toy / "table.csv", "--out", tmp_path / "file/model")[2]

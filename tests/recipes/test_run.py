@@ -5,16 +5,19 @@ import shutil
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 from acoustics.corpora.corpus import read_corpus
+from phonetrack.digests import folder_digest
 from phonetrack.errors import InputError
 from recipes.demo import FOLDER, unpack_demo
 from recipes.pipeline import run_recipe
 from recipes.recipe import load_recipe
 from recipes.run_folder import claimed
 from recipes.stages.plan import STAGES
-from tests.toy import TARGETS, write_table
+from recipes.stages.run import Run
+from tests.toy import TARGETS, WORDS, random_cache, record, write_table
 
 NAMES = [stage.name for stage in STAGES]
 
@@ -173,3 +176,28 @@ def test_the_whole_recipe_on_real_recordings(cli, speech, tmp_path):
     assert results["overall"]["errors"] < 0.489 * 240  # Kaldi's rate, with four times the data
     joint = {name: row["joint"] for name, row in results["tracking"]["unseen"].items()}
     assert min(joint[name] for name in ("General", "ValAcc", "PostSeq", "Joint")) > joint["Baseline"]
+
+
+@pytest.mark.parametrize("absolute", [False, True])
+def test_a_moved_corpus_computes_no_features_again(toy, tmp_path, absolute):
+    def run_from(folder):
+        if absolute:
+            header, *rows = csv.reader((toy / "table.csv").read_text().splitlines())
+            write_table(folder / "table.csv", [[folder / row[0], *row[1:]] for row in rows], header)
+        return run_recipe(load_recipe(folder / "recipe.toml"), tmp_path / "run", last="features")
+
+    assert run_from(shutil.copytree(toy, tmp_path / "here")) == NAMES[:3]
+    assert run_from((tmp_path / "here").rename(tmp_path / "there")) == ["prepare"]
+    assert "/there/" in Run.open(tmp_path / "run").cuts[0].recording.sources[0].source
+
+
+def test_another_study_is_refused_and_nothing_changes_unless_forced(cli, toy, toy_run, tmp_path):
+    run = shutil.copytree(toy_run, tmp_path / "run")
+    table = write_table(tmp_path / "t.csv", record(tmp_path, "bob", 1.0, WORDS, (1, 2), np.random.default_rng(9)))
+    random_cache().write(tmp_path / "other.h5")
+    before, command = folder_digest(run), ["run", toy / "recipe.toml", "--out", run]
+    for other in (["--corpus", table], ["--cache", tmp_path / "other.h5"]):
+        assert "other recordings" in cli(*command, *other)[2]
+    assert folder_digest(run) == before
+    assert cli(*command, "--corpus", table, "--force", "--preset", "fast", "--to", "prepare")[0] == 0
+    assert load_recipe(run / "recipe.toml").preset == "fast"

@@ -140,7 +140,7 @@ def test_a_saved_tracker_follows_words_that_it_never_saw(tracker, vocabulary, tm
     turn = Turn.of_word(DOMAIN, Act(HELLO), {"two": 0.9, "no": 0.1}, np.eye(4, dtype="f4")[[2, 1]])
     belief = load_tracker(tmp_path).start(context)(turn)
     assert belief == tracker.start(context)(turn)
-    assert belief.slots["device"].get("tv") != belief.slots["device"]["lamp"]
+    assert belief.slots["device"].get("tv", 0) < belief.slots["device"]["lamp"]  # "two" is the lamp's command
 
 
 def test_phseq_weighs_each_words_phones_by_its_confidence():

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import soundfile
+import xlwt
 from lhotse import CutSet, validate
 
 from acoustics.corpora.corpus import read_corpus
@@ -98,3 +99,34 @@ def test_plain_lhotse_loads_the_manifest(toy, tmp_path):
     loaded = CutSet.from_file(tmp_path / "cuts.jsonl.gz").to_eager()
     assert [cut.to_dict() for cut in loaded] == [cut.to_dict() for cut in corpus.cuts]
     validate(loaded, read_data=True)
+
+
+@pytest.mark.parametrize("notes", [('"breathy', "", ""), ('"breathy', "", 'loud"'), ("", '"', "")])
+def test_an_open_quote_swallows_no_row(folder, notes):
+    rows = [f"sub/{name}.wav\ts\tno\t{note}\n" for name, note in zip("abc", notes, strict=True)]
+    (folder / "t.tsv").write_text("path\tspeaker\tword\tnotes\n" + "".join(rows))
+    with pytest.raises(InputError, match=f"line {2 if notes[0] else 3}: a quote opens"):
+        read_corpus(folder / "t.tsv")
+
+
+def test_notes_of_several_lines_and_rows_above_a_sorted_header_are_read(folder):
+    (folder / "t.csv").write_text(
+        'sub/a.wav,NA,no,1\npath,speaker,word,take,notes\nsub/b.wav,NA,null,2,"tired,\nslow"\n'
+    )
+    assert [label[0] for label in labels(read_corpus(folder / "t.csv"))] == ["sub/a", "sub/b"]
+
+
+def test_every_sheet_of_a_workbook_is_read_and_numbers_stay_as_typed(folder):
+    book, header = xlwt.Workbook(), ["Path", "Speaker", "Word", "Take"]
+    sheets = {
+        "about": [["Recorded in May"]],
+        "one": [header, ["sub/a.wav", 7, "no", 1]],
+        "two": [[], header, ["sub/b.wav", 7, "no", 2]],
+    }
+    for name, rows in sheets.items():
+        sheet = book.add_sheet(name)
+        for row, cells in enumerate(rows):
+            for column, cell in enumerate(cells):
+                sheet.write(row, column, cell)
+    book.save(folder / "t.xls")
+    assert labels(read_corpus(folder / "t.xls")) == [("sub/a", "7", "no", 1, "train"), ("sub/b", "7", "no", 2, "train")]

@@ -151,3 +151,54 @@ def test_a_runs_commands_are_not_run_by_a_later_export(cli, kaldi_data, tmp_path
     ran.unlink()
     assert "--allow-commands" in cli("export", "kaldi", tmp_path / "run", "--out", tmp_path / "export")[2]
     assert not ran.exists()
+
+
+def test_kaldi_silence_words_archives_speed_copies_and_dev_sets(tmp_path):
+    texts = {"a": "!SIL yes <SIL>", "sp0.9-a": "yes", "b": "hush no", "c": "<SPOKEN_NOISE>"}
+    (data := tmp_path / "data/train").mkdir(parents=True)
+    with (data / "wav.ark").open("wb") as archive, (data / "wav.scp").open("w") as table:
+        for name in texts:
+            write(tmp_path / "one.wav", noise(name))
+            archive.write(f"{name} ".encode())
+            table.write(f"{name} data/train/wav.ark:{archive.tell()}\n")
+            archive.write((tmp_path / "one.wav").read_bytes())
+    write(data / "text", "".join(f"{name} {text}\n" for name, text in texts.items()))
+    write(data / "utt2spk", "a s\nsp0.9-a sp0.9-s\nb s\nc s")
+    for name, text in {"wav.scp": "d one.wav", "text": "d no", "utt2spk": "d s"}.items():
+        write(tmp_path / "data/dev" / name, text)
+    write(tmp_path / "lexicon.txt", "hush SIL\nyes Y EH S\nno N OW")
+    corpus = read_corpus(tmp_path / "data", tmp_path / "lexicon.txt").require_usable()
+    assert labels(corpus) == [("b", "s", "no", 1), ("a", "s", "yes", 1), ("sp0.9-a", "s", "yes", 1)]
+    np.testing.assert_array_equal(32768 * cut_samples(corpus.cuts["b"]), noise("b"))
+    assert "only silence or noise: c." in corpus.notes[0]
+    assert "1 recordings of the dev split" in corpus.notes[1]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [CutSet.trim_to_supervisions, lambda cuts: cuts.cut_into_windows(0.7), lambda cuts: cuts.pad(5)],
+    ids=["trimmed", "windows", "padded"],
+)
+def test_each_lhotse_supervision_is_read_once_and_whole(tmp_path, change):
+    write(tmp_path / "long.wav", NOISE)
+    cut = Recording.from_file(tmp_path / "long.wav").to_cut()
+    cut.supervisions = [
+        SupervisionSegment(w, "long", at, 1.55, 0, w, speaker="s") for at, w in ((0, "no"), (1.45, "yes"))
+    ]
+    change(CutSet([cut])).to_file(tmp_path / "cuts.jsonl")
+    corpus = read_corpus(tmp_path / "cuts.jsonl")
+    assert not corpus.faults
+    assert [(cut.supervisions[0].text, cut.start, cut.duration) for cut in corpus.cuts] == [
+        ("no", 0, 1.55),
+        ("yes", 1.45, 1.55),
+    ]
+
+
+def test_a_supervision_without_its_recording_is_listed(tmp_path):
+    write(tmp_path / "a.wav", NOISE)
+    RecordingSet([Recording.from_file(tmp_path / "a.wav")]).to_file(tmp_path / "recordings.jsonl")
+    SupervisionSet([SupervisionSegment(n, n, 0, 1, 0, "no", speaker="s") for n in "ab"]).to_file(
+        tmp_path / "supervisions.jsonl"
+    )
+    corpus = read_corpus(tmp_path)
+    assert (len(corpus.cuts), [fault.kind for fault in corpus.faults]) == (1, [FaultKind.MISSING])

@@ -108,3 +108,12 @@ def test_microphones_listed_in_a_table_without_takes_are_still_one_take(tmp_path
     rows = [(path, "M01", "no") for path in tmp_path.glob("audio/M01/M01_B?_CW75_M[25].wav")]
     corpus = read_corpus(write_table(tmp_path / "t.csv", rows), split=True)
     assert [cut.id[-10:] for cut in corpus.cuts if cut.supervisions[0].split == "test"] == ["B2_CW75_M2", "B2_CW75_M5"]
+
+
+def test_what_the_labels_list_and_the_disk_lacks_is_named(cli, tmp_path):
+    build(tmp_path, SOME_WORDS, [""], "mlf")
+    for path in (tmp_path / "audio/control/CF02/CF02_B2_D3_M5.wav", *tmp_path.glob("audio/M01/*_M2.wav")):
+        path.unlink()
+    out = cli("check", tmp_path)[1]
+    assert "CF02_B2_D3_M5.wav: no such file" in out
+    assert "no audio: M01 (M2)" in out

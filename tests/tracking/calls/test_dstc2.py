@@ -128,3 +128,11 @@ def test_output_that_does_not_fit_the_calls_is_refused(cli, dstc, tmp_path, dama
     damage((content := json.loads(path.read_text()))["sessions"])
     path.write_text(json.dumps(content))
     assert message in cli("tracker", "score", path, calls)[2]
+
+
+def test_a_figure_on_the_training_calls_says_so(cli, dstc, tmp_path):
+    calls = listing(dstc, "dstc3_seed")
+    assert cli("tracker", "train", "partition", calls, "--out", tmp_path / "tracker")[0] == 0
+    for name in (tmp_path / "tracker", "focus"):
+        assert cli("tracker", "run", name, calls, "--out", out := tmp_path / f"{name}.json")[0] == 0
+        assert ("11 of these dialogues are training" in cli("tracker", "score", out, calls)[2]) == (name != "focus")
