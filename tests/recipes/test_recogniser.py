@@ -237,7 +237,7 @@ def test_adapting_without_labels_is_dropped_among_noises_and_never_lifts_a_rejec
     assert all(after["rejected"] for before, after in zip(alone, together, strict=True) if before["rejected"])
     with table.open("a") as file:
         for number in range(40):
-            soundfile.write(tmp_path / f"{number}.wav", 0.1 * np.hanning(6000) * rng.normal(size=6000), RATE)
+            soundfile.write(tmp_path / f"{number}.wav", 0.1 * np.sin(rng.uniform(0.1, 0.8) * np.arange(6000)), RATE)
             file.write(f"{number}.wav,Eve\n")
     assert "Not adapted to Eve" in cli("recognize", toy_model, table)[2]
     assert recognised(cli, toy_model, table) == recognised(cli, toy_model, table, "--alone")
