@@ -100,7 +100,11 @@ def _lines(rows: dict[int, tuple[list[str], str]]) -> list[_Line]:
         if number not in headers:
             if (word_column, phones_column) != (0, 1) and len(cells) > max(word_column, phones_column):
                 cells = [cells[word_column], cells[phones_column]]
-            tidy[number] = _without_number_columns([cell for cell in cells if cell]), comment
+            if headers and len(cells) > 1 and not cells[0]:
+                cells = ["", " ".join(cells).strip()]
+            else:
+                cells = _without_number_columns([cell for cell in cells if cell])
+            tidy[number] = cells, comment
     in_columns = any(" " in cells[1] for cells, _ in tidy.values() if len(cells) > 1)
     lines = []
     for number, (cells, comment) in tidy.items():
@@ -189,8 +193,8 @@ def _without_title(lines: list[_Line], path: Path) -> list[_Line]:
 
 def _problem(line: _Line, later: set[str], known: set[str]) -> str:
     """Why a line cannot be trusted. `known` are the file's phones, and `later` those that follow another phone."""
-    if not line.phones:
-        return f"'{line.word}' has no phones."
+    if not (line.word and line.phones):
+        return f"'{line.word}' has no phones." if line.word else "the word is missing."
     first = line.phones[0]
     if all(map(_is_noise, line.phones)):
         return ""

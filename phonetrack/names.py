@@ -24,12 +24,13 @@ def name_key(name: str) -> str:
     """What all spellings of a name have in common.
 
     They may differ in letter case, in the encoding or width of letters, in invisible characters, in the shape of
-    apostrophes, and in whether a space, an underscore or a hyphen joins their parts.
+    apostrophes, in a closing full stop, and in whether a space, an underscore or a hyphen joins their parts.
     """
     if not name.isascii():
         name = "".join(each for each in name.translate(_LOOKALIKES) if unicodedata.category(each) != "Cf")
         name = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).casefold()).replace("i\u0307", "i")
-    return " ".join(re.sub(r"(?<=[^_-])[_-]+(?=[^_-])", " ", name.lower().translate(_LOOKALIKES)).split())
+    name = re.sub(r"(?<=\w\w)[.!?]+$", "", name.strip().lower().translate(_LOOKALIKES))
+    return " ".join(re.sub(r"(?<=[^_-])[_-]+(?=[^_-])", " ", name).split())
 
 
 def spellings(names: Iterable[str]) -> dict[str, str]:

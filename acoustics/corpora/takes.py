@@ -18,7 +18,10 @@ def natural_order(text: str) -> list[str | int]:
 
 def take_label(entry: Entry) -> str:
     """An entry with no take is a take of its own."""
-    return re.sub(r"^0*(\d+?)([.,]0+)?$", r"\1", name_key(entry.take)) if entry.take else f"file {entry.id}"
+    if re.fullmatch(r"[0-9]{1,9}([.,][0-9]*)?(e\+[0-9]{1,2})?", label := name_key(entry.take)):
+        number = float(label.replace(",", "."))  # as a spreadsheet may write it
+        return str(int(number)) if number.is_integer() else label
+    return label or f"file {entry.id}"
 
 
 def simultaneous(entries: Sequence[Entry]) -> Iterator[tuple[int, int]]:

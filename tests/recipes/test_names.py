@@ -21,7 +21,7 @@ from tracking.ontology_files import read_ontology
         ("volume up", "Volume_Up", "volume-up", " volume\u00a0 up", "volume\u2013up", "\u200evolume up"),
         ("José", "Jose\u0301", "JOSÉ"),
         ("don't", "don\u2019t"),
-        ("yes", "\uff39\uff25\uff33"),
+        ("yes", "Yes.", "\uff39\uff25\uff33"),
         ("straße", "STRASSE"),
         ("ışık", "ışık\u200b"),  # noqa: RUF001
         ("ileri", "İLERİ"),
