@@ -1,7 +1,13 @@
 """The one error that users are meant to see."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
+
+TRAINING_LIBRARIES = frozenset(
+    {"filelock", "jinja2", "kaldi_native_io", "lhotse", "librosa", "llvmlite", "matplotlib", "numba", "onnx", "scipy"}
+    | {"tomli_w", "torch", "torchaudio"}
+)
 
 
 class InputError(Exception):
@@ -20,3 +26,17 @@ def some_of(items: Iterable[str], most: int = 8) -> str:
     """A list short enough for a message: 'a, b, c and 12 more'."""
     names = list(items)
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
+@contextmanager
+def needing_the_full_install() -> Iterator[None]:
+    """Inside this block, a library that the runtime lacks gives a message that says what to install."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        if (library := str(error.name).partition(".")[0]) not in TRAINING_LIBRARIES:
+            raise
+        raise InputError(
+            f"This needs {library}, which is not part of phonetrack's runtime. "
+            "Install the whole recipe with `pip install .` in a clone of phonetrack."
+        ) from None

@@ -51,7 +51,7 @@ class Parts:
             shutil.rmtree(earlier, ignore_errors=True)
         return path
 
-    def made[T](self, write: Callable[[T, Path], None], jobs: Sequence[T], description: str) -> list[Path]:
+    def compute[T](self, write: Callable[[T, Path], None], jobs: Sequence[T], description: str) -> list[Path]:
         """The part of each job. Those that are missing are written, on the cluster if there is one."""
         paths = [self.find(str(number)) for number in range(len(jobs))]
         missing = [(str(number), job) for number, job in enumerate(jobs) if not paths[number]]

@@ -1,16 +1,19 @@
 """Settings are frozen pydantic models that refuse what they do not know."""
 
 import tomllib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, Self, get_origin
 
 from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
 
 from phonetrack.errors import InputError, unknown_name
+from phonetrack.registry import Registry
 
 
 class Settings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True, defer_build=True
+    )
 
     @field_validator("*", mode="before")
     @classmethod
@@ -37,6 +40,18 @@ class Settings(BaseModel):
             return f"Setting '{name}' cannot be {given!r}: {problem['msg'].removeprefix('Value error, ')}"
         name = next(_dotted_names({name: given}), name)
         return str(unknown_name("setting", name, _dotted_names(self.model_dump())))
+
+
+def checked_name(registry: Registry) -> Callable[[str], str]:
+    """A validator for a setting that names a class."""
+
+    def validate(name: str) -> str:
+        try:
+            return registry.spelling(name)
+        except InputError as error:
+            raise ValueError(str(error)) from None
+
+    return validate
 
 
 def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

@@ -5,14 +5,16 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import h5py
 import numpy as np
 
 from phonetrack.errors import InputError
 from phonetrack.outputs import new_file, write_whole
 from phonetrack.text import read_text
+
+if TYPE_CHECKING:
+    import h5py
 
 
 class UnknownVersion(InputError):
@@ -22,7 +24,7 @@ class UnknownVersion(InputError):
 @dataclass(frozen=True)
 class Format:
     name: str
-    version: int
+    version: int  # that we write; every earlier one is read too
 
     @property
     def label(self) -> str:
@@ -35,10 +37,10 @@ class Format:
     def check(self, found: Mapping[str, Any], path: Path) -> None:
         if found.get("format") != self.label:
             raise InputError(f"{path} is not a phonetrack {self.name} file.")
-        if found.get("version") != self.version:
+        if found.get("version") not in range(1, self.version + 1):
             raise UnknownVersion(
                 f"{path} has {self.name} format version {found.get('version')}, and this release reads "
-                f"version {self.version}. Upgrade phonetrack."
+                f"up to version {self.version}. Upgrade phonetrack."
             )
 
     def write_json(self, path: Path, content: Mapping[str, Any], *, indent: int | None = 1) -> None:
@@ -69,6 +71,8 @@ class Format:
     @contextmanager
     def new_hdf5(self, path: Path) -> Iterator[h5py.File]:
         """Python does the writing, so that a full disk raises its usual OSError."""
+        import h5py  # which most short commands do without
+
         with new_file(path) as draft, draft.open("w+b") as stream, h5py.File(stream, "w") as file:
             file.attrs.update(self.stamp)
             yield file
@@ -76,6 +80,8 @@ class Format:
     @contextmanager
     def open_hdf5(self, path: Path) -> Iterator[h5py.File]:
         """Python does the reading, so HDF5 takes no lock and cannot clash with a program that has the file open."""
+        import h5py
+
         try:
             with path.open("rb") as stream, h5py.File(stream, "r") as file:
                 self.check(file.attrs, path)
@@ -95,7 +101,7 @@ def reading(path: Path) -> Iterator[None]:
 
 def whole(dataset: h5py.Dataset) -> np.ndarray:
     """All of a dataset, with text as `str`."""
-    return (dataset.asstr() if h5py.check_string_dtype(dataset.dtype) else dataset)[:]
+    return (dataset.asstr() if dataset.dtype.kind in "OS" else dataset)[:]
 
 
 def _refuse_constant(name: str) -> None:

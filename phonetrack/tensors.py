@@ -2,11 +2,12 @@
 
 import logging
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
+import numpy as np
 import torch
 from torch import nn
 
@@ -67,14 +68,21 @@ def move_to_device(module: nn.Module) -> torch.device:
     return place
 
 
+def weights_of(module: nn.Module) -> dict[str, np.ndarray]:
+    return {name: tensor.numpy(force=True).copy() for name, tensor in module.state_dict().items()}
+
+
+def load_weights(module: nn.Module, weights: Mapping[str, np.ndarray]) -> None:
+    try:
+        module.load_state_dict({name: torch.tensor(values) for name, values in weights.items()})
+    except RuntimeError as error:
+        raise InputError(f"The stored weights are damaged, or belong to another network: {error}") from None
+
+
 def save_modules(modules: Sequence[nn.Module], path: Path) -> None:
-    state = nn.ModuleList(modules).state_dict()
-    write_weights(path, {name: tensor.numpy(force=True) for name, tensor in state.items()})
+    write_weights(path, weights_of(nn.ModuleList(modules)))
 
 
 def load_modules(modules: Sequence[nn.Module], path: Path) -> None:
     """Fill modules of the same shapes as those saved."""
-    try:
-        nn.ModuleList(modules).load_state_dict({name: torch.tensor(own) for name, own in read_weights(path).items()})
-    except RuntimeError as error:
-        raise InputError(f"{path} is damaged, or belongs to another model: {error}") from None
+    load_weights(nn.ModuleList(modules), read_weights(path))

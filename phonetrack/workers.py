@@ -18,6 +18,7 @@ from threadpoolctl import threadpool_limits
 from phonetrack.progress import tracked
 
 Device = Literal["auto", "cpu", "cuda"]
+Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], list[Any]]
 
 
 class Means(NamedTuple):
@@ -93,6 +94,16 @@ def in_parallel[T, R](function: Callable[[T], R], jobs: Sequence[T]) -> Iterator
         finally:
             inner.cancelled[-1].set()
             pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def thread_pool() -> Iterator[Mapper]:
+    """Yield a `map` that returns a list, for many rounds of short jobs. `in_parallel` would start threads for each."""
+    if cores() == 1:
+        yield lambda function, jobs: list(map(function, jobs))
+        return
+    with ThreadPoolExecutor(cores(), initializer=_means.set, initargs=(means()._replace(jobs=1),)) as pool:
+        yield lambda function, jobs: list(pool.map(function, jobs))
 
 
 def anywhere[T, R](function: Callable[[T], R], jobs: Sequence[T]) -> Iterator[R]:

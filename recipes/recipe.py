@@ -8,7 +8,7 @@ import tomli_w
 
 from acoustics.corpora.importers import Selection
 from acoustics.lexicon import LETTERS
-from acoustics.recognition.settings import RecogniserSettings, preset
+from acoustics.settings import RecogniserSettings, preset
 from phonetrack.errors import InputError, unknown_name
 from phonetrack.settings import assignments, merged
 from phonetrack.text import read_toml

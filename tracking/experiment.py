@@ -81,7 +81,7 @@ def train_trackers(plan: Sequence[Lesson], teacher: Teacher, kept: Parts) -> lis
     def repeats(lesson: Lesson) -> range:
         return range(teacher.settings.seeds if lesson.kind == "lstm" else lesson.kind not in RULES)
 
-    folders = iter(kept.made(train, [(lesson, repeat) for lesson in plan for repeat in repeats(lesson)], "trackers"))
+    folders = iter(kept.compute(train, [(lesson, repeat) for lesson in plan for repeat in repeats(lesson)], "trackers"))
     return list(map(tracker, plan))
 
 

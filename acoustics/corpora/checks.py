@@ -55,7 +55,8 @@ def examine(listing: Listing, lexicon: Lexicon, *, split: bool = False) -> Findi
     twins = _twins(words)
     usable, copies, conflicts = _without_copies(usable, {second.entry.id for _, second in twins}, split_given)
     microphones = [f"{one.entry.id} and {other.entry.id}" for one, other in twins if one.digest != other.digest]
-    clipped = [it.entry.id for it in usable if (it.entry.end or 0) - it.entry.start > it.seconds + ROUNDING_SECONDS]
+    segments = (each for each in usable if each.entry.end and each.entry.cut is None)
+    clipped = [it.entry.id for it in segments if (it.entry.end or 0) - it.entry.start > it.seconds + ROUNDING_SECONDS]
     for names, what in (
         (copies, "recordings are copies of others, and are left out"),
         (microphones, "pairs are one take each, from two microphones or saved twice, as their audio shows"),

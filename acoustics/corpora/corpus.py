@@ -5,9 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lhotse import AudioSource, CutSet, Features, MonoCut, Recording, SupervisionSegment
+from lhotse.cut import Cut
+from lhotse.utils import fastcopy
 
 from acoustics.corpora.checks import Findings, examine
-from acoustics.corpora.importers import Selection, list_corpus
+from acoustics.corpora.cuts import list_cuts
+from acoustics.corpora.importers import Selection, list_corpus, selected
 from acoustics.corpora.listing import Fault, Listing, describe_faults, require_no_fatal
 from acoustics.corpora.recordings import Usable
 from acoustics.frontend.frames import FRAME_SECONDS
@@ -43,7 +46,7 @@ class Corpus:
 
 
 def read_corpus(
-    path: Path,
+    path: str | Path | CutSet,
     lexicon: str | Path | None = None,
     *,
     extra_words: str | Path | None = None,
@@ -51,11 +54,14 @@ def read_corpus(
     allow_commands: bool = False,
     split: bool = False,
 ) -> Corpus:
-    """Read and check labelled recordings of any kind that `list_corpus` knows, with the words of `lexicon_for`.
+    """Read and check labelled recordings with the words of `lexicon_for`: a `CutSet`, or what `list_corpus` knows.
 
     If the corpus gives no split, `split` makes one by take; without it every take trains.
     """
-    listing = list_corpus(path, selection, allow_commands=allow_commands)
+    if isinstance(path, CutSet):
+        listing = selected(list_cuts(path, allow_commands=allow_commands), selection or Selection())
+    else:
+        listing = list_corpus(Path(path), selection, allow_commands=allow_commands)
     return check_listing(listing, lexicon_for(listing.words, lexicon, extra_words), split=split)
 
 
@@ -63,9 +69,13 @@ def check_listing(listing: Listing, lexicon: Lexicon, *, split: bool = False) ->
     return Corpus.of(examine(listing, lexicon, split=split), lexicon)
 
 
-def _cut(usable: Usable) -> MonoCut:
+def _cut(usable: Usable) -> Cut:
     entry, digest, seconds, (length, width), rate, channel, file_length = usable
     custom = {"take": int(entry.take), "split": entry.split, "group": entry.group, "digest": digest}
+    if entry.cut is not None:
+        return entry.cut.map_supervisions(
+            lambda said: fastcopy(said, speaker=entry.speaker, text=entry.word, custom=custom)
+        )
     said = [
         SupervisionSegment(entry.id, entry.id, 0, seconds, channel, entry.word, speaker=entry.speaker, custom=custom)
     ]

@@ -27,13 +27,16 @@ class Selection(Settings):
     kaldi_features: bool = False  # a data directory's feats.scp, although it has audio too
 
 
-def list_corpus(path: Path, selection: Selection | None = None, *, allow_commands: bool = False) -> Listing:
+def list_corpus(path: str | Path, selection: Selection | None = None, *, allow_commands: bool = False) -> Listing:
     """The recordings of a corpus of any kind, or of one audio file.
 
     Shell commands in a Kaldi `wav.scp` or a lhotse manifest are refused unless `allow_commands`.
     """
     selection = selection or Selection()
-    listing = _listing(path, selection, allow_commands)
+    return selected(_listing(Path(path), selection, allow_commands), selection)
+
+
+def selected(listing: Listing, selection: Selection) -> Listing:
     entries = _with_distinct_ids([each if each.take else with_uaspeech_take(each) for each in listing.entries])
     for field, wanted in (("speaker", selection.speakers), ("microphone", selection.microphones)):
         present, chosen = {getattr(each, field) for each in entries}, set(map(name_key, wanted))

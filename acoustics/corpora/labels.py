@@ -12,8 +12,11 @@ from phonetrack.errors import InputError, some_of
 from phonetrack.names import name_key, printable, spellings
 
 
-def checked_labels(listing: Listing, lexicon: Lexicon) -> Listing:
-    """The labelled entries in one order and spelling, with every fault that shows in the labels."""
+def checked_labels(listing: Listing, lexicon: Lexicon, *, dev: bool = False) -> Listing:
+    """The labelled entries in one order and spelling, with every fault that shows in the labels.
+
+    Those of a development split are left out, unless `dev`.
+    """
     if listing.entries and not any(entry.speaker and entry.word for entry in listing.entries):
         raise InputError(
             "The corpus names no speakers and words. A table needs the columns path,speaker,word; folders go "
@@ -25,10 +28,10 @@ def checked_labels(listing: Listing, lexicon: Lexicon) -> Listing:
     }
     if noise:
         notes.append(f"Left out {len(noise)} recordings whose text is only silence or noise: {some_of(sorted(noise))}.")
-    dev = {each.id for each in entries if each.split == DEV}
-    if dev:
-        notes.append(f"Left out the {len(dev)} recordings of the dev split. To use them, call them train or test.")
-    entries = [each for each in entries if each.id not in noise and each.split != DEV]
+    unused = {each.id for each in entries if each.split == DEV and not dev}
+    if unused:
+        notes.append(f"Left out the {len(unused)} recordings of the dev split. To use them, call them train or test.")
+    entries = [each for each in entries if each.id not in noise and (dev or each.split != DEV)]
     entries.sort(key=lambda entry: (entry.speaker, entry.word, natural_order(entry.id)))
     faults = listing.faults + _label_faults(entries, lexicon)
     return Listing([entry for entry in entries if not _missing_label(entry)], faults, notes)
@@ -71,7 +74,10 @@ def _label_faults(entries: list[Entry], lexicon: Lexicon) -> list[Fault]:
     seen: set[object] = set()
     uses = Counter(entry.word for entry in entries)
     for entry in entries:
-        path, source = str(entry.path), (entry.path, entry.start, entry.channels, entry.command, entry.matrix)
+        path, source = (
+            str(entry.path),
+            (entry.path, entry.start, entry.channels, entry.command, entry.matrix, id(entry.cut)),
+        )
         if reason := _missing_label(entry):
             faults.append(Fault(FaultKind.LABEL, path, reason))
         elif entry.word not in lexicon.entries and (count := uses.pop(entry.word, 0)):

@@ -40,13 +40,17 @@ def list_lhotse(paths: list[Path], *, allow_commands: bool) -> Listing:
             cuts = _cuts(path, listing.faults)
             plain = list(filter(_is_plain, cuts))
             left_out += len(cuts) - len(plain)
-            for name, cut, label in _labelled(plain):
-                listing.entries.append(_entry(name, cut, label, path, "".join(named[:1]), allow_commands))
+            listing.entries += list_cut_items(plain, path, "".join(named[:1]), allow_commands)
         except (KeyError, TypeError, AttributeError, IndexError, ValueError) as error:
             raise InputError(f"{path} is not a lhotse manifest of cuts or supervisions: {error!r}.") from None
     if left_out:
         listing.notes.append(f"Left out {left_out} cuts that are mixed, perturbed or without audio.")
     return listing
+
+
+def list_cut_items(cuts: list[Item], path: Path, split: str, allow_commands: bool) -> list[Entry]:
+    """For cuts as JSON, from the manifest at `path`. `split` is for those that give none."""
+    return [_entry(name, cut, label, path, split, allow_commands) for name, cut, label in _labelled(cuts)]
 
 
 def _cuts(path: Path, faults: list[Fault]) -> list[Item]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 from hashlib import sha256
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -42,6 +42,7 @@ class Entry:
     microphone: str = ""
     command: str = ""  # a shell command that writes the audio
     matrix: int | None = None  # in place of audio, Kaldi features at this offset of the archive `path`
+    cut: Any = field(default=None, compare=False, repr=False)  # a lhotse cut that makes the audio from that of `path`
 
 
 class FaultKind(Enum):
@@ -93,6 +94,8 @@ class Audio(NamedTuple):
 
 
 def entry_audio(entry: Entry) -> Audio | Fault:
+    if entry.cut is not None:
+        return _cut_audio(entry)
     found = []
     for path, channels in ((entry.path, entry.channels), *entry.other_files):
         try:
@@ -104,6 +107,17 @@ def entry_audio(entry: Entry) -> Audio | Fault:
         channel = channels[loudest_channel(samples[:, channels])] if channels else loudest_channel(samples)
         found.append(Audio(np.ascontiguousarray(samples[:, channel]), rate, path, channel, samples.shape[1], length))
     return max(found, key=lambda each: each.samples.var()) if len(found) > 1 else found[0]
+
+
+def _cut_audio(entry: Entry) -> Audio | Fault:
+    try:
+        samples = entry.cut.load_audio().T.astype(np.float32)
+    except Exception as error:  # lhotse raises whatever its backends do
+        return Fault(FaultKind.AUDIO, entry.id, f"lhotse cannot load it: {str(error).strip().splitlines()[0]}")
+    if not np.isfinite(samples).all():
+        return Fault(FaultKind.AUDIO, entry.id, "non-finite samples")
+    channel = loudest_channel(samples)
+    return Audio(np.ascontiguousarray(samples[:, channel]), entry.cut.sampling_rate, entry.path, channel, 1, None)
 
 
 def digest_of(values: np.ndarray) -> str:

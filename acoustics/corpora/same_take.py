@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 import soxr
-from scipy import fft
+from numpy import fft
 
 RATE, LENGTH = 8000, 16384  # the loudest two seconds are compared
 BAND_BINS = 256  # 125 Hz
@@ -30,7 +30,7 @@ def phase_spectrum(samples: np.ndarray, rate: int) -> np.ndarray:
     if len(excerpt) > LENGTH:
         energy = np.cumsum(np.square(excerpt), dtype=float)
         excerpt = excerpt[(energy[LENGTH:] - energy[:-LENGTH]).argmax() :][:LENGTH]
-    bands = fft.rfft(excerpt, LENGTH)[:-1].reshape(-1, BAND_BINS)
+    bands = fft.rfft(excerpt, LENGTH, norm="ortho")[:-1].reshape(-1, BAND_BINS)
     magnitudes = np.abs(bands)
     power = np.square(magnitudes).sum(axis=1, keepdims=True)
     weights = np.sqrt(power / (power + FAINT_BAND * power[2:].max() + TINY))
@@ -44,7 +44,7 @@ def same_takes(spectra: Sequence[np.ndarray]) -> Iterator[tuple[int, int]]:
     stacked = np.array(spectra)
     offsets = np.arange(PEAK_WIDTH, SIDE_WIDTH) * np.array([[-1], [1]])
     for first, others in _candidates(stacked):
-        correlations = np.abs(fft.ifft(stacked[others] * stacked[first].conj(), norm="forward", overwrite_x=True))
+        correlations = np.abs(fft.ifft(stacked[others] * stacked[first].conj())) * stacked.shape[1]
         for second, row in zip(others, correlations, strict=True):
             lag = int(row.argmax())
             quieter_side = np.sqrt(np.square(row.take(lag + offsets, mode="wrap")).mean(axis=1).min())

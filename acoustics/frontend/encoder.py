@@ -1,97 +1,80 @@
-"""Features from the lower layers of a pretrained wav2vec2-family encoder, which stays frozen."""
+"""Features from a frozen pretrained encoder: one that a model holds as ONNX, or one that transformers loads."""
 
 import threading
+from abc import ABC, abstractmethod
 from functools import cache
 from pathlib import Path
-from typing import Any
+from pkgutil import resolve_name
+from typing import NamedTuple
 
 import numpy as np
-import torch
-from safetensors import SafetensorError
 
 from acoustics.audio import resampled
 from acoustics.frontend.frames import FRAME_SECONDS
-from phonetrack.errors import InputError, some_of
-from phonetrack.tensors import move_to_device, one_core
+from phonetrack.digests import file_digest
+from phonetrack.errors import InputError, needing_the_full_install
+from phonetrack.storage import Format, reading
 
+FORMAT = Format("encoder", 1)
+DESCRIPTION, GRAPH = "encoder.json", "encoder.onnx"
 SHORTEST_SECONDS = 0.1  # the convolutions need 25 ms
 LONGEST_SECONDS = 20  # at a time, since attention grows with the square of the length
-# The families whose layers all work at the convolutions' frame rate.
-FAMILIES = ("wav2vec2", "hubert", "wavlm", "data2vec-audio", "unispeech", "unispeech-sat", "wav2vec2-conformer")
 
 _loading = threading.Lock()
 
 
-class Encoder:
-    def __init__(self, name: str, layer: int) -> None:
-        try:
-            import transformers
-        except ImportError:
-            raise InputError("A pretrained encoder needs the extra: pip install '.[pretrained]'") from None
-        transformers.logging.set_verbosity_error()  # it would list the upper layers that we leave out
-        transformers.logging.disable_progress_bar()
-        try:
-            config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
-            if not (Path(name).parent / "model.json").is_file():  # a model's own copy runs just as it was saved
-                _cut_off(config, layer, name)
-            self._network, report = transformers.AutoModel.from_pretrained(
-                name,
-                config=config,
-                use_safetensors=True,
-                trust_remote_code=False,
-                dtype=torch.float32,
-                output_loading_info=True,
-            )
-            has_preprocessor = transformers.utils.cached_file(
-                name, "preprocessor_config.json", _raise_exceptions_for_missing_entries=False
-            )
-            preprocessor = transformers.Wav2Vec2FeatureExtractor
-            self._preprocessor = preprocessor.from_pretrained(name) if has_preprocessor else preprocessor()
-        except (OSError, ValueError, RuntimeError, SafetensorError) as error:
-            raise InputError(
-                f"Cannot load the encoder '{name}'. Give a hub id or a folder with safetensors weights. {error}"
-            ) from None
-        if getattr(config, "without_final_norm", False):
-            self._network.encoder.layer_norm = torch.nn.Identity()
-        used = self._network.eval().state_dict()
-        if missing := sorted(key for key in report["missing_keys"] if key in used and key != "masked_spec_embed"):
-            raise InputError(f"The encoder '{name}' lacks weights that its configuration needs: {some_of(missing, 3)}.")
-        if not all(weights.isfinite().all() for key, weights in used.items() if key != "masked_spec_embed"):
-            raise InputError(f"The weights of the encoder '{name}' are damaged: some are not numbers.")
-        self.width: int = config.hidden_size
-        self._rate: int = self._preprocessor.sampling_rate
-        self._step_seconds = np.prod(config.conv_stride) / self._rate
+class EncoderShape(NamedTuple):
+    width: int
+    sample_rate: int
+    samples_a_step: int
+    normalise: bool  # does it expect samples with zero mean and unit variance?
 
-    @torch.no_grad()
-    @one_core()
+
+class Encoder(ABC):
+    shape: EncoderShape
+
+    @abstractmethod
+    def hidden_states(self, samples: np.ndarray) -> np.ndarray:
+        """(steps, width)"""
+
+    @abstractmethod
+    def graph(self) -> bytes:
+        """The ONNX form of `hidden_states`."""
+
     def encode(self, samples: np.ndarray, sample_rate: int, frames: int) -> np.ndarray:
         """Hidden states (frames, width), each repeated to fill the 10 ms frames that it spans."""
-        samples = resampled(samples, sample_rate, self._rate)
-        if self._preprocessor.do_normalize:
+        _, rate, samples_a_step, normalise = self.shape
+        samples = resampled(samples, sample_rate, rate)
+        if normalise:
             samples = (samples - samples.mean()) / (samples.std() + 1e-7)
-        samples = np.pad(samples, (0, max(round(SHORTEST_SECONDS * self._rate) - len(samples), 0)))
-        wave = torch.from_numpy(samples)[None].to(move_to_device(self._network))
-        pieces = wave.chunk(1 + len(samples) // (LONGEST_SECONDS * self._rate), dim=1)
-        states = torch.cat([self._network(piece).last_hidden_state[0] for piece in pieces]).numpy(force=True)
-        steps = (np.arange(frames) * FRAME_SECONDS / self._step_seconds + 1e-6).astype(int)
+        samples = np.pad(samples, (0, max(round(SHORTEST_SECONDS * rate) - len(samples), 0)))
+        pieces = np.array_split(samples, 1 + len(samples) // (LONGEST_SECONDS * rate))
+        states = np.vstack(list(map(self.hidden_states, pieces)))
+        steps = (np.arange(frames) * FRAME_SECONDS * rate / samples_a_step + 1e-6).astype(int)
         return states[steps.clip(max=len(states) - 1)]
 
     def save(self, folder: Path) -> None:
-        self._network.save_pretrained(folder)
-        self._preprocessor.save_pretrained(folder)
+        folder.mkdir(parents=True)
+        (folder / GRAPH).write_bytes(self.graph())
+        FORMAT.write_json(folder / DESCRIPTION, {"shape": self.shape._asdict(), "digest": file_digest(folder / GRAPH)})
 
 
-def _cut_off(config: Any, layer: int, name: str) -> None:
-    """Change a configuration so that the network ends with the output of `layer`."""
-    if config.model_type not in FAMILIES:
-        raise InputError(f"'{name}' is a {config.model_type} model. An encoder must be one of: {', '.join(FAMILIES)}.")
-    if layer > config.num_hidden_layers:
-        raise InputError(f"'{name}' has {config.num_hidden_layers} layers, so features.layer cannot be {layer}.")
-    # Some encoders put a LayerNorm or an adapter after their top layer. Neither belongs after a lower one.
-    norm_is_last = getattr(config, "do_stable_layer_norm", False) or config.model_type == "wav2vec2-conformer"
-    if norm_is_last and layer < config.num_hidden_layers:
-        config.without_final_norm = True
-    config.num_hidden_layers, config.add_adapter = layer, False
+class StoredEncoder(Encoder):
+    def __init__(self, folder: Path) -> None:
+        from phonetrack.graphs import Session
+
+        with reading(folder / DESCRIPTION):
+            description = FORMAT.read_json(folder / DESCRIPTION)
+            self.shape, self._path = EncoderShape(**description["shape"]), folder / GRAPH
+            if file_digest(self._path) != description["digest"]:
+                raise InputError(f"{self._path} is damaged: these are not the weights that were saved.")
+        self._session = Session(self.graph())
+
+    def hidden_states(self, samples: np.ndarray) -> np.ndarray:
+        return self._session.run(samples, "states")[0]
+
+    def graph(self) -> bytes:
+        return self._path.read_bytes()
 
 
 def load_encoder(name: str, layer: int) -> Encoder:
@@ -100,4 +83,9 @@ def load_encoder(name: str, layer: int) -> Encoder:
         return _loaded(name, layer)
 
 
-_loaded = cache(Encoder)
+@cache
+def _loaded(name: str, layer: int) -> Encoder:
+    if Path(name, DESCRIPTION).is_file():
+        return StoredEncoder(Path(name))
+    with needing_the_full_install():
+        return resolve_name("acoustics.frontend.pretrained:PretrainedEncoder")(name, layer)

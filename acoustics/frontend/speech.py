@@ -2,23 +2,11 @@
 
 import numpy as np
 
-from phonetrack.jit import compiled
+from phonetrack.jit import lanes, vectorised
 
 # In nats below the loudest frame's mean band (1 nat is 4.3 dB). Digital silence and quiet rooms meet here.
 DYNAMIC_RANGE = 13.0
 MARGIN_FRAMES = 30
-
-
-@compiled()
-def _moving_mean(values: np.ndarray, reach: int) -> np.ndarray:
-    out = np.empty_like(values)
-    for t in range(len(values)):
-        near = values[max(t - reach, 0) : t + reach + 1]
-        out[t] = 0
-        for row in near:
-            for i in range(len(row)):
-                out[t, i] += row[i] / np.float32(len(near))
-    return out
 
 
 def levelled(log_mel: np.ndarray) -> np.ndarray:
@@ -27,18 +15,27 @@ def levelled(log_mel: np.ndarray) -> np.ndarray:
     return np.log(energy / energy.mean(axis=1).max() + np.float32(np.exp(-DYNAMIC_RANGE)))
 
 
-@compiled()
+@vectorised
 def active_span(log_mel: np.ndarray, share: float) -> tuple[int, int]:
     """From the first to past the last frame whose rise above the background is `share` of the greatest.
 
-    Each band has its own background, so that a weak fricative counts under a loud hum.
+    Each band is smoothed over five frames and has its own background, so that a weak fricative counts under a loud hum.
     """
-    smooth = _moving_mean(log_mel, 2)
-    background = smooth[0].copy()
-    for row in smooth:
-        np.minimum(background, row, background)
-    rise = np.sqrt(((smooth - background) ** 2).sum(axis=1))
-    active = np.flatnonzero(rise >= rise.min() + share * (rise.max() - rise.min()))
+    frames, bands = log_mel.shape
+    times = np.arange(frames)
+    counts = (np.minimum(times, 2) + np.minimum(times[::-1], 2) + 1).astype(np.float32)
+    padded, smooth, rise = np.zeros(frames + 4, np.float32), np.empty(frames, np.float32), np.zeros(frames, np.float32)
+    a, b, c, d, e = padded, padded[1:], padded[2:], padded[3:], padded[4:]
+    for band in range(bands):
+        for t in lanes(frames):
+            c[t] = log_mel[t, band]
+        for t in lanes(frames):
+            smooth[t] = (a[t] + b[t] + c[t] + d[t] + e[t]) / counts[t]
+        background = smooth.min()
+        for t in lanes(frames):
+            rise[t] += (smooth[t] - background) * (smooth[t] - background)
+    rise = np.sqrt(rise)
+    active = np.flatnonzero(rise - rise.min() >= np.float32(share) * (rise.max() - rise.min()))
     return active[0], active[-1] + 1
 
 
@@ -53,6 +50,8 @@ def speech_region(features: np.ndarray, bins: int) -> tuple[np.ndarray, int]:
     log_mel = levelled(features[:, :bins])
     first, last = active_span(log_mel, 0.25)
     first, last = max(first - MARGIN_FRAMES, 0), last + MARGIN_FRAMES
+    if features.shape[1] == bins:
+        return log_mel[first:last], first
     return np.hstack([log_mel[first:last], features[first:last, bins:]]), first
 
 
@@ -61,5 +60,6 @@ def steadiness(log_mel: np.ndarray) -> float:
     energy = np.exp(log_mel)
     totals = energy.sum(axis=1, keepdims=True)
     shapes = np.sqrt(energy / totals)[totals[:, 0] >= totals.max() / 20]
-    usual = np.median(shapes, axis=0)
-    return float(np.percentile(shapes @ usual, 20) / np.linalg.norm(usual))  # one long vowel is not the whole word
+    usual = np.sort(shapes, axis=0)[len(shapes) // 2]
+    likeness = np.sort(shapes @ usual) / np.linalg.norm(usual)
+    return float(likeness[len(likeness) // 5])  # a low percentile, since one long vowel is not the whole word

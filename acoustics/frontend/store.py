@@ -4,13 +4,15 @@ import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-import h5py
 import numpy as np
 
 from phonetrack.errors import InputError
 from phonetrack.storage import Format, whole
+
+if TYPE_CHECKING:
+    import h5py
 
 FORMAT = Format("features", 1)
 

@@ -1,17 +1,17 @@
-"""Time scaling that keeps the pitch. A rate above 1 is faster."""
+"""Time scaling, of samples and of lhotse cuts. A rate above 1 is faster, and only `speed` changes the pitch."""
 
 from dataclasses import dataclass
-from typing import Literal
+from fractions import Fraction
 
 import numpy as np
 from lhotse import MonoCut
 from lhotse.augmentation import AudioTransform
 from lhotse.utils import fastcopy
 
+from acoustics.frontend import lhotse_features  # noqa: F401  (manifests name its classes beside `TimeScale`)
 from acoustics.frontend.copies import scaled_id, scaled_length
-from phonetrack.jit import compiled
-
-Method = Literal["wsola", "phase-vocoder"]
+from acoustics.frontend.settings import Method
+from phonetrack.jit import compiled, subroutine
 
 HOP_SECONDS = 0.016  # also the range searched, so it holds a whole pitch period down to 63 Hz
 COARSE = 4  # the search runs on every fourth sample first
@@ -24,7 +24,20 @@ def time_scale(samples: np.ndarray, sample_rate: int, rate: float, method: Metho
     length = scaled_length(len(samples), rate)
     if method == "wsola":
         return _wsola(samples, length, COARSE * round(HOP_SECONDS * sample_rate / COARSE))
-    return _phase_vocoder(samples, sample_rate, rate, length)
+    return (_speed if method == "speed" else _phase_vocoder)(samples, sample_rate, rate, length)
+
+
+def _speed(samples: np.ndarray, sample_rate: int, rate: float, length: int) -> np.ndarray:
+    """Resampling, as in Kaldi's speed perturbation."""
+    import torch
+    from torchaudio.functional import resample
+
+    from phonetrack.tensors import one_core
+
+    ratio = Fraction(rate).limit_denominator(100)  # torchaudio's filter bank grows with these two numbers
+    with one_core():
+        scaled = resample(torch.tensor(samples), ratio.numerator, ratio.denominator).numpy()
+    return np.pad(scaled[:length], (0, max(length - len(scaled), 0)))
 
 
 def _phase_vocoder(samples: np.ndarray, sample_rate: int, rate: float, length: int) -> np.ndarray:
@@ -41,7 +54,7 @@ def _phase_vocoder(samples: np.ndarray, sample_rate: int, rate: float, length: i
     return (scaled * np.sqrt(wanted / found).clip(max=2)).astype(np.float32)
 
 
-@compiled(fastmath=True)
+@subroutine(fastmath=True)
 def _best_match(signal: np.ndarray, wanted: np.ndarray, first: int, last: int) -> tuple[int, float]:
     """Where in [first, last] `signal` is most like `wanted`, and their correlation times the norm of `wanted`."""
     best, best_score = first, -np.inf
@@ -134,7 +147,7 @@ def scale_cut(cut: MonoCut, rate: float, method: Method = "wsola") -> MonoCut:
         id=name,
         num_samples=(total := max(first + length, scaled_length(cut.recording.num_samples, rate))),
         duration=total / sample_rate,
-        transforms=[TimeScale(rate, method)],
+        transforms=[*(cut.recording.transforms or []), TimeScale(rate, method)],
     )
     duration = length / sample_rate
     labels = [fastcopy(label, id=name, recording_id=name, duration=duration) for label in cut.supervisions]

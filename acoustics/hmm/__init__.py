@@ -1,1 +1,1 @@
-"""Word graphs, the exact search over them, and the flat-start aligner."""
+"""Word graphs, the exact search over them, and alignments."""

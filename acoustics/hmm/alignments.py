@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from itertools import batched
 from pathlib import Path
 
-import h5py
 import numpy as np
 
 from acoustics.frontend.copies import stretched
@@ -47,7 +46,9 @@ def align_in_shards(
     def write(some: Sequence[Utterance], folder: Path) -> None:
         write_alignments(folder / "alignments.h5", align(some))
 
-    folders = kept.made(write, list(batched((each for each in utterances if each.label.rate == 1), SHARD)), "aligning")
+    folders = kept.compute(
+        write, list(batched((each for each in utterances if each.label.rate == 1), SHARD)), "aligning"
+    )
     return {name: path for each in folders for name, path in read_alignments(each / "alignments.h5").items()}
 
 
@@ -65,7 +66,7 @@ def phone_bounds(path: np.ndarray) -> np.ndarray:
 
 def write_alignments(path: Path, alignments: Alignments) -> None:
     paths = [np.zeros(0, np.int16), *alignments.values()]
-    names = np.array(list(alignments), h5py.string_dtype())
+    names = np.array(list(alignments), np.dtypes.StringDType())
     FORMAT.write_hdf5(
         path, {"recordings": names, "states": np.hstack(paths), "offsets": np.cumsum(list(map(len, paths)))}
     )

@@ -12,7 +12,7 @@ import numpy as np
 
 from acoustics.lexicon import STATES_PER_PHONE, Lexicon
 from acoustics.lexicon_files import SILENCE
-from phonetrack.jit import compiled
+from phonetrack.jit import EXACT, lanes, subroutine, vectorised
 
 # The score of a word with more states than the audio has frames. Finite, so that differences stay numbers.
 IMPOSSIBLE = np.float32(-1e30)
@@ -50,14 +50,14 @@ class WordGraph(NamedTuple):
 
     def scores(self, frames: np.ndarray) -> np.ndarray:
         """The best path's score for every word, given log scores (frames, states) as float32."""
-        return word_scores(self, frames)
+        return _word_scores(self, frames)
 
     def align(self, frames: np.ndarray, word: int) -> np.ndarray:
         """The state of each frame on the best path through one word, or no frames if there is no path."""
-        return best_path(self, frames, word)
+        return _best_path(self, frames, word)
 
 
-@compiled(fastmath={"nnan", "nsz"})
+@subroutine(fastmath=EXACT)
 def _viterbi(graph: WordGraph, frames: np.ndarray, first: int, last: int, rows: int) -> np.ndarray:
     """Best scores into nodes [first, last). Frame t has row t % rows, and node n has column n - first + 1."""
     state, step = graph.state[first:last], graph.step[first:last]
@@ -69,23 +69,23 @@ def _viterbi(graph: WordGraph, frames: np.ndarray, first: int, last: int, rows: 
             now[:] = graph.entry[first:last]
         else:
             stay, behind = best[(t - 1) % rows, 1:], best[(t - 1) % rows]
-            for n in range(len(now)):
-                now[n] = max(stay[n], behind[n] + step[n])
-            for n in skips:
-                now[n] = max(now[n], stay[n - 1 - STATES_PER_PHONE])
-        for n in range(len(now)):
+            for n in lanes(len(now)):
+                now[n] = np.maximum(stay[n], behind[n] + step[n])
+            for k in lanes(len(skips)):
+                now[skips[k]] = np.maximum(now[skips[k]], stay[skips[k] - 1 - STATES_PER_PHONE])
+        for n in lanes(len(now)):
             now[n] += frame[state[n]]
     return best
 
 
-@compiled()
+@subroutine()
 def word_scores(graph: WordGraph, frames: np.ndarray) -> np.ndarray:
     starts = graph.word_start
     final = _viterbi(graph, frames, 0, starts[-1], 2)[(len(frames) - 1) % 2, 1:] + graph.exit
     return np.array([max(final[starts[w] : starts[w + 1]].max(), IMPOSSIBLE) for w in range(len(starts) - 1)])
 
 
-@compiled()
+@subroutine()
 def best_path(graph: WordGraph, frames: np.ndarray, word: int) -> np.ndarray:
     first, last = graph.word_start[word], graph.word_start[word + 1]
     best = _viterbi(graph, frames, first, last, max(len(frames), 1))[:, 1:]
@@ -105,14 +105,21 @@ def best_path(graph: WordGraph, frames: np.ndarray, word: int) -> np.ndarray:
     return path
 
 
-@compiled()
+_word_scores, _best_path = vectorised(word_scores), vectorised(best_path)
+
+
+@vectorised
 def phone_loop_score(frames: np.ndarray) -> float:
     """The best score of any sequence of whole phones, which no word can beat."""
-    best = np.full(frames.shape[1], IMPOSSIBLE, np.float32)
-    ended = np.float32(0)
-    for frame in frames:
-        for state in range(len(best) - 1, -1, -1):
-            behind = best[state - 1] if state % STATES_PER_PHONE else ended
-            best[state] = max(best[state], behind) + frame[state]
-        ended = best[STATES_PER_PHONE - 1 :: STATES_PER_PHONE].max()
+    phones = frames.shape[1] // STATES_PER_PHONE
+    best, ended = np.full((STATES_PER_PHONE, phones), IMPOSSIBLE, np.float32), np.float32(0)
+    for t in range(len(frames)):
+        for position in range(STATES_PER_PHONE - 1, 0, -1):
+            now, behind, scores = best[position], best[position - 1], frames[t, position::STATES_PER_PHONE]
+            for phone in lanes(phones):
+                now[phone] = np.maximum(now[phone], behind[phone]) + scores[phone]
+        now, scores = best[0], frames[t, ::STATES_PER_PHONE]
+        for phone in lanes(phones):
+            now[phone] = np.maximum(now[phone], ended) + scores[phone]
+        ended = best[-1].max()
     return float(ended)

@@ -26,18 +26,18 @@ def import_alignments(path: Path, table: Path | None, utterances: Sequence[Utter
     found = _from_ctm(path, read_symbols(table), lexicon) if is_ctm else _from_archive(path, table, lexicon)
     labels = [each for each in utterances if each.label.rate == 1]
     exported = kaldi_ids({each.label.id: each.label.speaker for each in labels})
-    alignments, misfits, missing = {}, [], []
+    alignments, mismatched, missing = {}, [], []
     for each in labels:
         name = each.label.id
         if (states := next((found[key] for key in (name, *exported[name]) if key in found), None)) is None:
             missing.append(name)
         elif abs(len(states) - each.frames) > CTM_SLACK * is_ctm:
-            misfits.append(f"{name} ({len(states)} frames for our {each.frames})")
+            mismatched.append(f"{name} ({len(states)} frames for our {each.frames})")
         else:
             alignments[name] = np.pad(states, (0, CTM_SLACK), "edge")[: each.frames].astype(np.int16)
-    if misfits:
+    if mismatched:
         raise InputError(
-            f"{path} does not line up with the features: {some_of(misfits)}. Align with 25 ms frames every 10 ms, "
+            f"{path} does not line up with the features: {some_of(mismatched)}. Align with 25 ms frames every 10 ms, "
             "--snip-edges=true and no frame subsampling."
         )
     if not alignments:

@@ -12,7 +12,6 @@ from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
-import kaldi_native_io
 import numpy as np
 
 from phonetrack.errors import InputError, some_of
@@ -75,17 +74,22 @@ def _quoted(text: str) -> str:
 
 def read_matrix(path: Path, offset: int) -> np.ndarray:
     """The matrix, compressed or not, at a byte offset of an archive."""
+    import kaldi_native_io  # which the runtime lacks
+
     with _reading(path):
         return kaldi_native_io.FloatMatrix.read(f"{plain_name(path)}:{offset}").numpy().copy()
 
 
 def read_alignment_archive(path: Path) -> Iterator[tuple[str, np.ndarray]]:
+    import kaldi_native_io
+
     with _unpacked(path) as plain, _reading(path):
         yield from _items(kaldi_native_io.SequentialInt32VectorReader, plain, np.array)
 
 
 def read_frame_archive(path: Path, columns: int) -> Iterator[tuple[str, np.ndarray]]:
     """Matrices (frames, columns) from an archive of matrices, or of Kaldi's sparse posteriors."""
+    import kaldi_native_io
 
     def dense(frames: list[list[tuple[int, float]]]) -> np.ndarray:
         width = max([columns, *(column + 1 for frame in frames for column, _ in frame)])

@@ -1,1 +1,1 @@
-"""The recogniser as users hold it: trained, adapted, calibrated and stored."""
+"""The recogniser as users hold it: the stored `Model`, and the calls on whole corpora."""

@@ -15,7 +15,7 @@ from importlib.metadata import version
 from cyclopts import App, Parameter
 
 from phonetrack import progress
-from phonetrack.errors import InputError
+from phonetrack.errors import InputError, needing_the_full_install
 from phonetrack.names import printable
 from recipes.cli import corpora, live, recogniser, runs, trackers
 
@@ -73,7 +73,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     log.handlers, log.propagate = [_Messages()], False
     log.setLevel(logging.INFO)
     try:
-        return app(arguments)
+        with needing_the_full_install():
+            return app(arguments)
     except BrokenPipeError:  # the reader of our output, such as `head`, has had enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0

@@ -56,7 +56,7 @@ def enrol(
     from acoustics.corpora.corpus import check_listing
     from acoustics.lexicon import lexicon_for
     from acoustics.recognition.model import Model
-    from acoustics.recognition.vocabulary import extended_lexicon
+    from acoustics.vocabulary import extended_lexicon
     from phonetrack.settings import assignments
     from recipes.live import enrolment
     from recipes.report.tables import Table

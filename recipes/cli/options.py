@@ -79,12 +79,13 @@ class Cores:
 @dataclass(frozen=True, kw_only=True)
 class Machine(Cores):
     device: Device = "auto"
-    """For the recogniser's networks. `auto` is `cuda` if torch finds a GPU."""
+    """Where networks train. `auto` is `cuda` if torch can use a GPU."""
 
     def used(self) -> AbstractContextManager[None]:
-        from phonetrack.tensors import torch_device
+        if self.device == "cuda":  # a missing GPU is refused before any work
+            from phonetrack.tensors import torch_device
 
-        torch_device(self.device)  # a missing GPU is refused before any work
+            torch_device(self.device)
         return super().used()
 
 

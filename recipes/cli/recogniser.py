@@ -88,7 +88,7 @@ def adapt(
     from acoustics.corpora.corpus import check_listing
     from acoustics.recognition import api
     from acoustics.recognition.model import Model
-    from acoustics.recognition.vocabulary import extended_lexicon
+    from acoustics.vocabulary import extended_lexicon
     from phonetrack.settings import assignments
 
     require_new_folder(out, corpus)
@@ -136,26 +136,24 @@ def recognize(
         With `--json`, list only this many words; 0 lists all.
     """
     from acoustics.corpora.importers import in_split
-    from acoustics.corpora.listing import Entry, Fault, describe_faults
-    from acoustics.recognition.api import recognize_all
+    from acoustics.corpora.listing import Fault, describe_faults
+    from acoustics.evaluation.word_error import Scored, describe_word_error
+    from acoustics.recognition.corpus_recognition import recognize_entries
     from acoustics.recognition.model import Model
-    from acoustics.recognition.word_error import Scored, describe_word_error
 
     loaded, listings = Model.load(model), [reading.listing(path) for path in recordings]
     for note in (note for listing in listings for note in listing.notes):
         log.info("%s", note)
     entries = [entry for listing in listings for entry in listing.entries]
     faults = [fault for listing in listings for fault in listing.faults]
-    chosen, digests, scored = in_split(entries, split) if split else entries, dict[Entry, str](), []
+    chosen, scored = in_split(entries, split) if split else entries, []
     with machine.used():  # with no bars, which would mix with the results
-        for entry, result in recognize_all(
-            loaded, chosen, speaker=speaker, words=listed(words), alone=alone, digests=digests
-        ):
+        for entry, result, digest in recognize_entries(loaded, chosen, speaker, listed(words), alone):
             if isinstance(result, Fault):
                 faults.append(result)
                 continue
             word, confidence = result.nbest[0]
-            scored += [Scored(entry, digests[entry], word)] if entry.word else []
+            scored += [Scored(entry, digest, word)] if entry.word else []
             if as_json:
                 best = [{"word": w, "confidence": round(c, 8)} for w, c in result.nbest[: nbest or None]]
                 line = {"id": entry.id, "path": printable(str(entry.path)), "speaker": entry.speaker or None}
@@ -190,17 +188,15 @@ def align(
     out
         A new folder for words.ctm, phones.ctm and a Praat TextGrid for each recording.
     """
-    from acoustics.corpora.corpus import check_listing
+    from acoustics.decoding.time_files import write_times
     from acoustics.recognition import api
     from acoustics.recognition.model import Model
-    from acoustics.recognition.time_files import write_times
 
     require_new_folder(out, corpus)
     loaded = Model.load(model)
     with machine.working():
-        checked = check_listing(reading.listing(corpus), loaded.lexicon)
-        write_times(out, api.align(loaded, checked))
-    log.info("Wrote the times of %d recordings in %s.", len(checked.cuts), out)
+        count = write_times(out, api.align(loaded, reading.listing(corpus)))
+    log.info("Wrote the times of %d recordings in %s.", count, out)
 
 
 def commands(

@@ -8,9 +8,10 @@ from lhotse import AudioSource, MonoCut, Recording
 from lhotse.utils import fastcopy
 
 from acoustics.audio import resampled
+from acoustics.corpora.cuts import cut_segment
 from acoustics.corpora.listing import TRAIN, digest_of
 from acoustics.frontend.copies import scaled_id
-from acoustics.frontend.extract import AS_SPOKEN, PerturbSettings, cut_segment
+from acoustics.frontend.settings import AS_SPOKEN, PerturbSettings
 from acoustics.frontend.tempo import time_scale
 from acoustics.kaldi.files import kaldi_ids
 from phonetrack.errors import InputError

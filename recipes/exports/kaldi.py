@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from acoustics.decoding.search import whole_frames
 from acoustics.frontend.copies import scaled_id
 from acoustics.frontend.store import Utterance
 from acoustics.hmm.alignments import Alignments, path_of, read_alignments
@@ -13,7 +14,6 @@ from acoustics.kaldi.data import write_data_directory, write_dictionary
 from acoustics.kaldi.files import archive_writer, kaldi_ids, plain_name
 from acoustics.kaldi.states import state_table
 from acoustics.lexicon import STATES_PER_PHONE
-from acoustics.recognition.hearing import whole_frames
 from acoustics.recognition.model import Model
 from phonetrack.outputs import new_folder
 from phonetrack.progress import tracked
@@ -69,7 +69,7 @@ def _write_archives(run: Run, utterances: Sequence[Utterance], names: dict[str, 
             if each.label.recording in alignments:
                 write("exp", "ali", each, path_of(each, alignments))
             if model and each.label.rate == 1:
-                (frames,) = whole_frames(model.ensemble(each.label.speaker).unseen(each.label.digest), [features])
+                frames = whole_frames(model.ensemble(each.label.speaker).unseen(each.label.digest), features)
                 states = np.exp(frames.log_posteriors)
                 write("exp", "state_posteriors", each, states)
                 write("exp", "phone_posteriors", each, states.reshape(len(states), -1, STATES_PER_PHONE).sum(axis=2))

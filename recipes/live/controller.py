@@ -71,14 +71,14 @@ class Controller:
     def hear(self, samples: np.ndarray, sample_rate: int) -> Reply:
         """Take one answer: mono samples in [-1, 1]. Silence, noise and other speech change no belief."""
         model, ontology = self._system.model, self.domain.ontology
-        hearing = model.hear(samples, sample_rate, self.speaker)
-        if model.decide(hearing, self._columns).rejected:
+        decoding = model.hear(samples, sample_rate, self.speaker)
+        if model.decide(decoding, self._columns).rejected:
             self._rejections += 1
             if gave_up := self._turns > 0 and self._rejections >= MOST_REJECTIONS:
                 self.reset()
             return Reply(None, gave_up=gave_up)
-        heard = n_best(self.domain.words, hearing.scores[self._columns])
-        belief = self._update(Turn.of_word(self.domain, self.prompt, heard, hearing.posteriors))
+        heard = n_best(self.domain.words, decoding.scores[self._columns])
+        belief = self._update(Turn.of_word(self.domain, self.prompt, heard, decoding.posteriors))
         self.prompt, self._turns, self._rejections = self._decide(belief), self._turns + 1, 0
         (goals,) = over_goals([belief], ontology)
         command = (

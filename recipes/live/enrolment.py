@@ -3,10 +3,13 @@
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
+from lhotse import CutSet
+
 from acoustics.cache import Cache
 from acoustics.corpora.corpus import Corpus
 from acoustics.corpora.listing import TRAIN
 from acoustics.recognition import api
+from acoustics.recognition.corpus_training import as_corpus, held_out_cache
 from acoustics.recognition.model import Model
 from acoustics.word_choice import best_cached_words
 from phonetrack.errors import InputError, some_of
@@ -24,7 +27,7 @@ WEAK = 0.75
 
 
 def enrol(
-    corpus: Corpus,
+    recordings: Corpus | CutSet,
     ontology: OntologyFile | None = None,
     base: Model | None = None,
     changes: Mapping[str, Any] | None = None,
@@ -34,6 +37,7 @@ def enrol(
 
     If a step fails after the recogniser is trained, `rescue` is given that recogniser before the error is raised.
     """
+    corpus = as_corpus(recordings, base)
     if ontology:
         ontology = ontology._replace(commands=tuple(map(corpus.lexicon.spelling, ontology.commands)))
     labels = [cut.supervisions[0] for cut in corpus.require_usable().cuts if cut.supervisions[0].split == TRAIN]
@@ -47,7 +51,7 @@ def enrol(
     else:
         model, reports = api.train(corpus, changes=changes), []
     try:
-        cache = api.held_out_cache(model, corpus)
+        cache = held_out_cache(model, corpus)
         domain = Domain(goals, ontology.commands if ontology else _chosen_commands(goals, spare, cache), model.lexicon)
         voices = [Voice(cache, domain, speaker, TRAIN) for speaker in cache.speakers]
         tracker = _trained_tracker(voices)

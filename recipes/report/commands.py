@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from acoustics.recognition.commands import Accuracy, Commands
+from acoustics.evaluation.commands import Accuracy, Commands
 from recipes.report.tables import Table, percent, span
 from recipes.report.terminal import print_table
 

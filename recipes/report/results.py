@@ -10,7 +10,7 @@ import numpy as np
 from acoustics.cache import Cache
 from acoustics.corpora.listing import TEST
 from acoustics.corpora.uaspeech import INTELLIGIBILITY
-from acoustics.recognition.figures import accuracy_interval, calibration_error
+from acoustics.evaluation.figures import accuracy_interval, calibration_error
 from phonetrack.storage import Format
 from phonetrack.text import read_toml
 from recipes import demo

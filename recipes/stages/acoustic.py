@@ -4,13 +4,13 @@ import logging
 from dataclasses import replace
 from pathlib import Path
 
+from acoustics.decoding.folds import FOLDS
+from acoustics.decoding.held_out import cache_stored, store_held_out
 from acoustics.hmm.alignments import read_alignments, write_alignments
-from acoustics.recognition.adaptation import adapt_speakers
-from acoustics.recognition.base import align_folds, train_base
-from acoustics.recognition.folds import FOLDS
-from acoustics.recognition.held_out import cache_stored, store_held_out
 from acoustics.recognition.model import Model
-from acoustics.recognition.settings import RecogniserSettings
+from acoustics.settings import RecogniserSettings
+from acoustics.training.adaptation import adapt_speakers
+from acoustics.training.base import align_folds, train_base
 from recipes.stage_folder import kept_parts, move_shards
 from recipes.stages.run import Run
 
@@ -30,8 +30,8 @@ def align(run: Run, out: Path) -> None:
 
 def train(run: Run, out: Path) -> None:
     alignments = [read_alignments(run.folder / f"align/fold-{fold}.h5") for fold in range(FOLDS)]
-    model, histories = train_base(run.training, run.targets, alignments, run.lexicon, _settings(run), kept_parts(out))
-    model.save(out / "model")
+    trained, histories = train_base(run.training, run.targets, alignments, run.lexicon, _settings(run), kept_parts(out))
+    Model.of(trained).save(out / "model")
     run.write_summary(out, folds=[[epoch._asdict() for epoch in history] for history in histories])
 
 

@@ -1,10 +1,10 @@
 """How many bytes each stage needs, judged from what `prepare` found. The figures err on the high side."""
 
+from acoustics.decoding.folds import FOLDS
 from acoustics.frontend.extract import feature_bytes
 from acoustics.frontend.frames import FRAME_SECONDS
-from acoustics.network.layers import StateNetwork
 from acoustics.pooling import FRAMES_A_STEP
-from acoustics.recognition.folds import FOLDS
+from acoustics.training.conversion import new_network
 from recipes.stages.run import Run
 
 LABEL_BYTES, DIALOGUE_BYTES = 320, 4000
@@ -55,5 +55,4 @@ def _corpus(run: Run) -> tuple[float, int]:
 
 
 def _network(run: Run) -> int:
-    network = StateNetwork(run.recipe.network, run.recipe.features, run.lexicon.states)
-    return sum(each.nbytes for each in network.parameters())
+    return sum(each.nbytes for each in new_network(run.recipe, run.lexicon.states).parameters())

@@ -14,7 +14,8 @@ from acoustics.corpora.groups import chosen_speakers
 from acoustics.corpora.lhotse import read_items
 from acoustics.corpora.listing import TEST, TRAIN
 from acoustics.corpora.manifest import write_cuts
-from acoustics.frontend.extract import PerturbSettings, extract_features
+from acoustics.frontend.extract import extract_features
+from acoustics.frontend.settings import PerturbSettings
 from acoustics.lexicon import LETTERS
 from phonetrack.digests import digests
 from phonetrack.errors import InputError

@@ -36,7 +36,8 @@ def lhotse_work(table, out):
 
 def our_work(table, lexicon, out):
     from acoustics.corpora.corpus import read_corpus
-    from acoustics.frontend.extract import FeatureSettings, PerturbSettings, extract_features
+    from acoustics.frontend.extract import extract_features
+    from acoustics.frontend.settings import FeatureSettings, PerturbSettings
 
     cuts = read_corpus(table, lexicon).cuts
     began = time.perf_counter()

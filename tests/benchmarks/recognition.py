@@ -11,14 +11,13 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import torch
 
 from acoustics.audio import read_audio
 from acoustics.corpora.corpus import read_corpus
 from acoustics.corpora.importers import list_corpus
+from acoustics.evaluation.figures import calibration_error
 from acoustics.lexicon import Lexicon, lexicon_for
 from acoustics.recognition import api
-from acoustics.recognition.figures import calibration_error
 from acoustics.recognition.model import Model
 
 SEEDS = (0, 1, 2)
@@ -77,15 +76,15 @@ def confidence():
         narrowed = calibration_error(scores[inside][:, subset], np.searchsorted(subset, said[inside]))
         print(f"seed {seed}: calibration error {calibration_error(scores, said):.3f}, {COMMANDS} words {narrowed:.3f}")
 
-        def misfits(hearings, subset=subset):
+        def unexplained(decodings, subset=subset):
             """Above 1 is rejected."""
             return np.array(
-                [(h.background - h.scores[subset].max()) / max(h.background - h.least_score, 1e-9) for h in hearings]
+                [(h.background - h.scores[subset].max()) / max(h.background - h.least_score, 1e-9) for h in decodings]
             )
 
-        commands, others = misfits(heard)[inside], {"the other words": misfits(heard)[~inside]}
+        commands, others = unexplained(heard)[inside], {"the other words": unexplained(heard)[~inside]}
         for kind, sounds in (("English digits", foreign), ("noise", noises)):
-            others[kind] = misfits(
+            others[kind] = unexplained(
                 [own.hear(*sound, entries[7 * n % len(entries)].speaker) for n, sound in enumerate(sounds)]
             )
         for limit in (1, np.quantile(commands, 0.95)):
@@ -95,7 +94,6 @@ def confidence():
 
 def latency():
     """UASpeech's 449 words, their pronunciations mapped onto the model's phones."""
-    torch.set_num_threads(1)
     own = model("typical")
     with (SPEECH.parent / "uaspeech-words.tsv").open() as file:
         english = lexicon_for(row["word"].lower() for row in csv.DictReader(file, delimiter="\t"))

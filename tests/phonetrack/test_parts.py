@@ -11,10 +11,15 @@ def test_only_missing_and_damaged_parts_are_made_again(tmp_path):
         calls.append(number)
         (folder / "square").write_text(str(number**2))
 
-    paths = Parts(tmp_path).made(write, range(3), "")
+    paths = Parts(tmp_path).compute(write, range(3), "")
     (paths[1] / "square").write_text("2")
     calls.clear()
-    assert [(each / "square").read_text() for each in Parts(tmp_path).made(write, range(4), "")] == ["0", "1", "4", "9"]
+    assert [(each / "square").read_text() for each in Parts(tmp_path).compute(write, range(4), "")] == [
+        "0",
+        "1",
+        "4",
+        "9",
+    ]
     assert sorted(calls) == [1, 3]
 
 

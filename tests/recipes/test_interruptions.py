@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from acoustics.frontend import extract
-from acoustics.network.training import Trainer
+from acoustics.training.trainer import Trainer
 from phonetrack.workers import using
 from recipes.pipeline import run_recipe
 from recipes.recipe import load_recipe

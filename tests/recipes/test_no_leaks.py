@@ -13,11 +13,11 @@ import soundfile
 
 from acoustics.audio import read_audio
 from acoustics.cache import Cache
+from acoustics.decoding.folds import assign_folds, one_of_each_take, outside_folds, split_validation, take_weights
+from acoustics.evaluation.figures import accuracy_interval
 from acoustics.frontend.store import Label, Utterance
-from acoustics.recognition import adaptation
-from acoustics.recognition.figures import accuracy_interval
-from acoustics.recognition.folds import assign_folds, one_of_each_take, outside_folds, split_validation, take_weights
 from acoustics.recognition.model import Model
+from acoustics.training import adaptation
 from acoustics.word_choice import best_cached_words
 from phonetrack.parts import Parts
 from recipes.pipeline import run_recipe
@@ -50,7 +50,7 @@ def known(context):
 
 
 def assert_same_weights(first, second):
-    for one, other in zip(first.network.state_dict().values(), second.network.state_dict().values(), strict=True):
+    for one, other in zip(first.network.weights.values(), second.network.weights.values(), strict=True):
         np.testing.assert_array_equal(one, other)
 
 
@@ -137,7 +137,7 @@ def test_an_adapted_fold_is_unchanged_by_the_takes_that_it_scores(toy, toy_run):
     for own in (takes, spoilt):
         with TemporaryDirectory() as folder, patch.object(adaptation, "_better", lambda _, __, new, ___: (new, None)):
             ensemble = adaptation.adapt_speakers(base, own, Parts(Path(folder)))[0].ensemble(TARGETS[0])
-        heard.append([ensemble.hear(takes[:1], [fold], base.listener)[0].scores.tolist() for fold in (0, 1)])
+        heard.append([ensemble.decode(takes[:1], [fold], base.search)[0].scores.tolist() for fold in (0, 1)])
     assert heard[0][0] == heard[1][0]
     assert heard[0][1] != heard[1][1]
 

@@ -11,7 +11,8 @@ import pytest
 import torch
 
 from acoustics.corpora.corpus import read_corpus
-from acoustics.frontend.extract import AS_SPOKEN, FeatureSettings, extract_features
+from acoustics.frontend.extract import extract_features
+from acoustics.frontend.settings import AS_SPOKEN, FeatureSettings
 from acoustics.frontend.store import read_features
 from phonetrack import tensors
 from phonetrack.errors import InputError

@@ -11,8 +11,8 @@ import soxr
 from praatio import textgrid
 
 from acoustics.corpora.corpus import read_corpus
+from acoustics.decoding.calibration import Calibration
 from acoustics.recognition import api
-from acoustics.recognition.calibration import Calibration
 from acoustics.recognition.model import Model
 from phonetrack.errors import InputError
 from tests.sounds import other_microphone

@@ -6,8 +6,8 @@ import soundfile
 from lhotse import AudioSource, CutSet, Recording, RecordingSet, SupervisionSegment, SupervisionSet
 
 from acoustics.corpora.corpus import read_corpus
+from acoustics.corpora.cuts import cut_samples
 from acoustics.corpora.listing import FaultKind
-from acoustics.frontend.extract import cut_samples
 from phonetrack.errors import InputError
 from tests.toy import RATE, write_table
 

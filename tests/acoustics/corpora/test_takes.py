@@ -12,11 +12,11 @@ from lhotse import AudioSource, CutSet, MultiCut, Recording, SupervisionSegment
 
 from acoustics.audio import read_audio, resampled
 from acoustics.corpora.corpus import read_corpus
+from acoustics.corpora.cuts import cut_samples
 from acoustics.corpora.importers import list_corpus
 from acoustics.corpora.labels import by_speaker_and_word
 from acoustics.corpora.listing import FaultKind
 from acoustics.corpora.same_take import phase_spectrum, same_takes
-from acoustics.frontend.extract import cut_samples
 from phonetrack.errors import InputError
 from tests.sounds import encoded, other_microphone
 from tests.toy import RATE, WORDS, say, write_table

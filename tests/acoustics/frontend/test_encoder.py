@@ -6,7 +6,8 @@ import safetensors.torch
 import torch
 import transformers
 
-from acoustics.frontend.encoder import Encoder
+from acoustics.frontend.encoder import StoredEncoder
+from acoustics.frontend.pretrained import PretrainedEncoder
 from phonetrack.errors import InputError
 
 SIZES = {"hidden_size": 16, "num_hidden_layers": 3, "num_attention_heads": 2, "intermediate_size": 16}
@@ -41,21 +42,20 @@ def test_features_are_the_chosen_layers_output_also_from_a_models_copy(tmp_path,
     preprocessor.save_pretrained(tmp_path / "encoder")
     inputs = preprocessor(SAMPLES, sampling_rate=16000, return_tensors="pt").input_values
     expected = network(inputs, output_hidden_states=True).hidden_states[2][0].numpy(force=True).repeat(2, axis=0)
-    encoder = Encoder(str(tmp_path / "encoder"), 2)
+    encoder = PretrainedEncoder(str(tmp_path / "encoder"), 2)
     encoder.save(tmp_path / "model/encoder")
-    (tmp_path / "model/model.json").touch()
-    for each in (encoder, Encoder(str(tmp_path / "model/encoder"), 2)):
+    for each in (encoder, StoredEncoder(tmp_path / "model/encoder")):
         np.testing.assert_allclose(each.encode(SAMPLES, 16000, len(expected)), expected, atol=1e-4)
 
 
 def test_other_families_and_missing_weights_are_refused(tmp_path):
     transformers.SEWConfig().save_pretrained(tmp_path / "sew")
     with pytest.raises(InputError, match="is a sew model"):
-        Encoder(str(tmp_path / "sew"), 2)
+        PretrainedEncoder(str(tmp_path / "sew"), 2)
     saved(tmp_path, "wav2vec2")
     weights = safetensors.torch.load_file(tmp_path / "model.safetensors")
     safetensors.torch.save_file(
         {k: v for k, v in weights.items() if ".layers.0." not in k}, tmp_path / "model.safetensors"
     )
     with pytest.raises(InputError, match="lacks weights"):
-        Encoder(str(tmp_path), 2)
+        PretrainedEncoder(str(tmp_path), 2)

@@ -5,8 +5,9 @@ from torchaudio.compliance import kaldi
 
 from acoustics.audio import read_audio
 from acoustics.corpora.corpus import read_corpus
-from acoustics.frontend.extract import FeatureSettings, PerturbSettings, extract_features
+from acoustics.frontend.extract import extract_features
 from acoustics.frontend.filterbank import filterbank, mfcc
+from acoustics.frontend.settings import FeatureSettings, PerturbSettings
 from acoustics.frontend.store import read_features
 from acoustics.frontend.tempo import scale_cut
 from phonetrack.parts import Parts
@@ -49,8 +50,3 @@ def test_stored_features_are_those_of_lhotses_lazy_cuts(toy, tmp_path):
             scaled = scale_cut(cut, rate)
             expected = filterbank(scaled.load_audio()[0], 16000)
             np.testing.assert_allclose(stored[scaled.id].features(), expected, atol=0.01)
-
-
-def test_features_hold_no_memory_of_torchs():
-    """Thousands of small tensors, kept between its large ones, once fragmented the heap by 3 GB."""
-    assert all(each.flags.owndata for each in FeatureSettings(sample_rate=16000).compute([np.ones(800, "f4")] * 2))

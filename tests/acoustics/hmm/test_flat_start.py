@@ -4,9 +4,10 @@ from scipy.stats import norm
 from acoustics.frontend.filterbank import filterbank
 from acoustics.frontend.store import Label, Utterance
 from acoustics.hmm.alignments import phone_bounds
-from acoustics.hmm.flat_start import Aligner, AlignSettings
-from acoustics.hmm.gmm import Mixtures, moments
 from acoustics.lexicon import Lexicon
+from acoustics.settings import AlignSettings
+from acoustics.training.flat_start import Aligner
+from acoustics.training.gmm import Mixtures, moments
 from tests.toy import RATE, WORDS, say
 
 

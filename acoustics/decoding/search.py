@@ -1,0 +1,123 @@
+"""Decoding one recording with some networks: a score for every word, and pooled phone posteriors."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from acoustics.decoding.calibration import Calibration
+from acoustics.decoding.network import Frames, StoredNetwork
+from acoustics.frontend.speech import speech_region, steadiness
+from acoustics.frontend.store import Utterance
+from acoustics.hmm.graph import WordGraph, phone_loop_score
+from acoustics.lexicon import STATES_PER_PHONE, Lexicon
+from acoustics.pooling import pool_speech
+from phonetrack.workers import in_batches
+
+# A network favours the words that it trained on. Another word gets back this many unscaled nats of its distance
+# from the free phone loop, up to a share of it, which evens out the two kinds' errors on held-out words.
+UNHEARD_NATS, UNHEARD_SHARE = 35, 0.8
+STEADIEST_VOICE = 0.998
+LEAST_POSTERIOR = 1e-20
+
+
+class Decoding(NamedTuple):
+    """Scores are calibrated log scores."""
+
+    scores: np.ndarray  # for every word of the lexicon
+    background: float  # of the best sequence of any phones
+    silence: float  # of no speech at all
+    least_score: float  # a best word under this is rejected
+    posteriors: np.ndarray  # (steps, phones), pooled, without the silence around the word
+
+    def scaled(self, scale: float) -> Decoding:
+        rest = (scale * self.background, scale * self.silence, scale * self.least_score)
+        return Decoding(scale * self.scores, *rest, self.posteriors)
+
+
+@dataclass(frozen=True)
+class Member:
+    network: StoredNetwork
+    seen: frozenset[str] = frozenset()  # digests of all recordings that shaped it, or its alignments
+    words: frozenset[str] = frozenset()  # that were spoken in them
+
+    @property
+    def portable(self) -> Member:
+        """With only what decoding needs, to send to a worker."""
+        return Member(self.network, words=self.words)
+
+    def trained_on(self, network: StoredNetwork, utterances: Sequence[Utterance]) -> Member:
+        new = {each.label.digest for each in utterances} - self.seen
+        seen = self.seen | new if new else self.seen  # a large set, which most speakers' members can share
+        return Member(network, seen, self.words | {each.label.word for each in utterances})
+
+
+class WordSearch:
+    """Scores the words of one lexicon. Each recording's result depends on that recording alone."""
+
+    def __init__(self, lexicon: Lexicon) -> None:
+        self.lexicon, self.graph = lexicon, WordGraph.of(lexicon)
+        self._unheard: dict[frozenset[str], np.ndarray] = {}
+
+    def decode(
+        self, members: Sequence[Member], features: np.ndarray, calibration: Calibration, *, pooled: bool = True
+    ) -> Decoding:
+        """Without `pooled` the posteriors are left empty, which is quicker."""
+        bins = members[0].network.inputs.bins
+        region, _ = speech_region(features, bins)
+        outputs = member_outputs(members, region)
+        # Networks may place a phone differently, so each searches by itself and their word scores are averaged.
+        scores = sum(self.graph.scores(each.scores) for each in outputs) / np.float32(len(outputs))
+        background = sum(phone_loop_score(each.scores) for each in outputs) / len(outputs)
+        silence = sum(float(each.scores[:, 0].sum()) for each in outputs) / len(outputs)
+        scores += self._unheard_by(members[0]) * np.minimum(UNHEARD_SHARE * (background - scores), UNHEARD_NATS)
+        posteriors = np.zeros((0, len(self.lexicon.phones)), np.float32)
+        if pooled:
+            paths = [self.graph.align(each.scores, int(scores.argmax())) for each in outputs]
+            posteriors = pool_speech(mean_exp([each.log_posteriors for each in outputs]), paths)
+        least = calibration.least_score(background, silence)
+        if bins and steadiness(region[:, :bins]) > STEADIEST_VOICE:  # a network may take a beep for a vowel
+            least = max(least, float(scores.max()) + 1)
+        return Decoding(scores, background, silence, least, posteriors).scaled(calibration.scale)
+
+    def decode_stored(
+        self, members: Sequence[Member], utterances: Sequence[Utterance], calibration: Calibration
+    ) -> list[Decoding]:
+        def batch(some: Sequence[Utterance]) -> list[Decoding]:
+            return [self.decode(members, each.features(), calibration) for each in some]
+
+        return list(in_batches(batch, utterances, ""))
+
+    def _unheard_by(self, member: Member) -> np.ndarray:
+        if member.words not in self._unheard:
+            self._unheard[member.words] = np.array([word not in member.words for word in self.lexicon.words])
+        return self._unheard[member.words]
+
+
+def member_outputs(members: Sequence[Member], region: np.ndarray) -> list[Frames]:
+    inputs = members[0].network.inputs.of(region)
+    return [member.network.outputs(inputs) for member in members]
+
+
+def mean_exp(logs: Sequence[np.ndarray]) -> np.ndarray:
+    total = np.exp(logs[0])
+    for each in logs[1:]:
+        total += np.exp(each)
+    return total / np.float32(len(logs))
+
+
+def log_mean(logs: Sequence[np.ndarray], first: int, frames: int) -> np.ndarray:
+    """The mean of some outputs for a speech region that begins at `first` of `frames`. The rest is surely silence."""
+    whole = np.full((frames, logs[0].shape[1]), np.log(LEAST_POSTERIOR), np.float32)
+    whole[:, :STATES_PER_PHONE] = -np.log(STATES_PER_PHONE)
+    np.log(mean_exp(logs) + np.float32(LEAST_POSTERIOR), out=whole[first : first + len(logs[0])])
+    return whole
+
+
+def whole_frames(members: Sequence[Member], features: np.ndarray) -> Frames:
+    """The members' mean output for every frame of a recording."""
+    region, first = speech_region(features, members[0].network.inputs.bins)
+    outputs = member_outputs(members, region)
+    log_posteriors = log_mean([each.log_posteriors for each in outputs], first, len(features))
+    return Frames(log_posteriors, log_mean([each.scores for each in outputs], first, len(features)))

@@ -1,0 +1,1 @@
+"""Figures on a recogniser: word error, its intervals, and which words serve as commands."""

@@ -1,1 +1,0 @@
-"""The network that gives monophone-state posteriors, and how it is trained."""

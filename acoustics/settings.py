@@ -1,0 +1,113 @@
+"""Everything that decides what a recogniser becomes, and the named presets."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from acoustics.frontend.settings import FeatureSettings, PerturbSettings
+from phonetrack.errors import unknown_name
+from phonetrack.registry import Registry
+from phonetrack.settings import Settings, checked_name
+
+NETWORKS = Registry("network", "acoustics.training.networks:Network", {"tdnn": "acoustics.training.tdnn:Tdnn"})
+
+
+class AlignSettings(Settings):
+    iterations: int = Field(default=20, ge=1, le=200)
+    components: int = Field(default=8, ge=1, le=64)
+    # The GMM trains in memory on at most this many frames; everything is aligned.
+    most_frames: int = Field(default=600_000, ge=1000)
+    # In place of all that, a Kaldi system's alignments and the table of their ids. docs/kaldi.md has the commands.
+    alignments: str = ""
+    table: str = ""
+
+
+class NetworkSettings(Settings):
+    kind: str = Field(default="tdnn", exclude_if=lambda kind: kind == "tdnn")  # or a user's own `module:Class`
+    cepstra: int = Field(default=24, ge=0, le=80)  # how many MFCCs it hears
+    width: int = Field(default=192, ge=8, le=4096)
+    # The network takes one step for each `stride` frames, seeing `context` more frames on either side.
+    stride: int = Field(default=4, ge=1, le=8)
+    context: int = Field(default=3, ge=0, le=50)
+    # One block each: how many steps back and ahead it looks. All zeros give a feed-forward network.
+    reaches: tuple[Annotated[int, Field(ge=0, le=100)], ...] = (1, 2, 3)
+    # How much of the log prior is taken from a log posterior before the search.
+    prior_weight: float = Field(default=0.3, ge=0, le=1)
+
+    _known_kind = field_validator("kind")(checked_name(NETWORKS))
+
+
+class MixSettings(Settings):
+    # Spliced words for each real one, and how many more when the lexicon has words that were not recorded.
+    splicing: float = Field(default=0.1, ge=0, le=10)
+    unheard_splicing: float = Field(default=0.5, ge=0, le=10)
+    noises: float = Field(default=0.01, ge=0, le=1)
+    # The hardest speakers' takes are drawn up to this many times as often as the easiest ones'.
+    balance: float = Field(default=4, ge=1, le=100)
+
+
+class TrainSettings(MixSettings):
+    epochs: int = Field(default=12, ge=1, le=10_000)
+    batch: int = Field(default=48, ge=1, le=4096)
+    learning_rate: float = Field(default=4e-3, gt=0, le=1)
+    weight_decay: float = Field(default=0.05, ge=0, le=10)
+    augmentation: float = Field(default=1, ge=0, le=2)
+    word_weight: float = Field(default=1, ge=0, le=100)  # of the word loss, beside the frames' cross-entropy
+    realign: bool = True
+
+
+class RecogniserSettings(Settings):
+    seed: int = Field(default=0, ge=0, lt=2**32)
+    perturb: PerturbSettings = PerturbSettings()
+    features: FeatureSettings = FeatureSettings()
+    align: AlignSettings = AlignSettings()
+    network: NetworkSettings = NetworkSettings()
+    train: TrainSettings = TrainSettings()
+    adapt: TrainSettings = TrainSettings(epochs=6, batch=32, learning_rate=1e-3, balance=1)
+
+    @model_validator(mode="after")
+    def _has_inputs(self) -> Self:
+        if not (self.network.cepstra or self.features.encoder or self.features.imported):
+            raise ValueError("network.cepstra can be 0 only with a features.encoder")
+        return self
+
+
+_PLAIN = {
+    "augmentation": 0,
+    "word_weight": 0,
+    "splicing": 0,
+    "unheard_splicing": 0,
+    "noises": 0,
+    "balance": 1,
+    "realign": False,
+}
+PRESETS: dict[str, dict[str, Any]] = {
+    "default": {},
+    "fast": {
+        "align": {"iterations": 12, "components": 4},
+        "network": {"width": 128},
+        "train": {"epochs": 8},
+        "adapt": {"epochs": 4},
+    },
+    # A feed-forward network on 11 spliced frames, trained with frame cross-entropy alone.
+    "paper": {
+        "network": {"width": 256, "stride": 1, "context": 5, "reaches": (0, 0), "prior_weight": 1},
+        "train": {"epochs": 8, **_PLAIN},
+        "adapt": {"epochs": 3, **_PLAIN},
+    },
+    # The encoder has heard the context already, and is too slow to run on five copies of everything.
+    "pretrained": {
+        "perturb": {"rates": (1,)},
+        "features": {"encoder": "facebook/wav2vec2-base-960h"},
+        "network": {"stride": 2, "context": 0, "reaches": (1, 2)},
+        "train": {"epochs": 6},
+        "adapt": {"epochs": 4},
+    },
+}
+
+
+def preset(name: str) -> dict[str, Any]:
+    """The changes that a preset makes to `RecogniserSettings`."""
+    if name not in PRESETS:
+        raise unknown_name("preset", name, PRESETS)
+    return PRESETS[name]

@@ -1,0 +1,1 @@
+"""Making and adapting recognisers, with torch."""
