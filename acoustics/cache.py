@@ -36,6 +36,7 @@ class Row(NamedTuple):
     scores: np.ndarray  # (words,)
     background: float
     posteriors: np.ndarray  # (steps, phones)
+    least_score: float = -np.inf  # a best word that scores no more than this is rejected
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,7 @@ class Cache:
     split: np.ndarray
     scores: np.ndarray
     background: np.ndarray
+    least_score: np.ndarray
     values: np.ndarray
     offsets: np.ndarray
     groups: dict[str, str]  # each speaker's, or ""
@@ -74,6 +76,7 @@ class Cache:
             split=np.array([row.split for row in rows], h5py.string_dtype()),
             scores=np.array([row.scores for row in rows], np.float32).reshape(len(rows), len(lexicon.words)),
             background=np.array([row.background for row in rows], np.float32),
+            least_score=np.array([row.least_score for row in rows], np.float32),
             values=np.vstack(posteriors, dtype=np.float32),
             offsets=np.cumsum(list(map(len, posteriors))),
             groups={name: groups.get(name, "") for name in speakers},
@@ -85,8 +88,11 @@ class Cache:
         with FORMAT.open_hdf5(path) as file, reading(path):
             lexicon = Lexicon.of(json.loads(file["pronunciations"][()]), whole(file["phones"]))
             columns = {
-                name: _mapped(file[at], path) if name in _LARGE else whole(file[at]) for name, at in _PLACES.items()
+                name: _mapped(file[at], path) if name in _LARGE else whole(file[at])
+                for name, at in _PLACES.items()
+                if at in file
             }
+            columns.setdefault("least_score", np.full(len(columns["id"]), -np.inf, np.float32))  # not in 0.1.0's
             groups = dict(zip(whole(file["speakers"]), whole(file["groups"]), strict=True))
             return cls(lexicon, list(groups), groups=groups, **columns)
 
@@ -118,6 +124,10 @@ class Cache:
         scores = self.scores[rows]
         return scores.argmax(axis=1) if among is None else np.take(among, scores[:, among].argmax(axis=1))
 
+    def tested_rows(self) -> np.ndarray:
+        """The test recordings as they were spoken, without their time-scaled copies."""
+        return np.flatnonzero((self.split == "test") & (self.rate == 1))
+
     def accuracy(self) -> tuple[np.ndarray, np.ndarray]:
         """Correct and total training takes (speakers, words). A take's rows share one count between them."""
         return _accuracy(vars(self), self.scores.argmax(axis=1), (len(self.speakers), len(self.lexicon.words)))
@@ -128,6 +138,7 @@ _PLACES = {
     **{name: f"posteriors/{name}" for name in ("values", "offsets")},
     "scores": "scores",
     "background": "background",
+    "least_score": "least_score",
 }
 _LARGE = ("scores", "values")
 

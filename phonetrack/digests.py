@@ -33,4 +33,6 @@ def files_below(folder: Path) -> dict[str, Path]:
 
 
 def folder_digest(folder: Path) -> str:
-    return fingerprint({name: file_digest(path) for name, path in files_below(folder).items()})[:16]
+    """Of a folder with one file, that file's own digest."""
+    found = {name: file_digest(path) for name, path in files_below(folder).items()}
+    return next(iter(found.values())) if len(found) == 1 else fingerprint(found)

@@ -1,5 +1,6 @@
 """Classes by name: ours, and users' own as `module:Class`. Each is imported only when it is asked for."""
 
+import re
 import sys
 from collections.abc import Mapping
 from importlib import import_module
@@ -11,7 +12,7 @@ from phonetrack.errors import InputError, unknown_name
 
 
 def is_users_name(name: str) -> bool:
-    return ":" in name
+    return bool(re.fullmatch(r"[\w.]+:\w+", name.strip()))
 
 
 def name_of(cls: type) -> str:

@@ -14,7 +14,7 @@ from recipes import demo
 from recipes.recipe import DEMO, Recipe
 from recipes.run_folder import claimed, record_run
 from recipes.stage_folder import Output, StageFolder
-from recipes.stages.plan import Stage, stages_of
+from recipes.stages.plan import MANIFESTS, Stage, stages_of
 from recipes.stages.run import Run
 from recipes.stages.same_study import require_same_study
 
@@ -43,7 +43,12 @@ def run_recipe(
         raise unknown_name("stage", name, names)
     if names.index(first) > names.index(last):
         raise InputError(f"'{first}' comes after '{last}'. The stages are: {', '.join(names)}.")
-    run = Run(recipe, folder.resolve(), allow_commands)
+    recipe.import_users_modules()
+
+    def run_inside(other: Recipe, inner: Path, until: str) -> list[str]:
+        return run_recipe(other, inner, last=until, replace=True, allow_commands=allow_commands)
+
+    run = Run(recipe, folder.resolve(), allow_commands, run_inside)
     if not unpacks and "prepare" in names:
         require_outside(folder, run.corpus_path)
     # Reading these first refuses a missing corpus, lexicon or ontology before any folder or work is made.
@@ -76,6 +81,8 @@ def run_recipe(
             outputs[stage.name] = output
             if not run.has(stage.name):
                 record_run(run.folder, list(outputs))
+            if stage.name == "features":
+                _write_manifests(run, outputs)
             if chosen:
                 write_whole(run.folder / "recipe.toml", recipe.toml().encode())
     return computed
@@ -88,8 +95,10 @@ def _compute(run: Run, stages: Sequence[Stage], inputs: str, finished: list[str]
     stored.clear_drafts(inputs)
     if stage.name != "prepare":  # whose summary says how much audio there is
         # A stage's old files go only when its new ones are whole. A later stage may well keep those that it has.
-        needed = max(stage.disk(run) - stored.bytes_kept(), 0)
-        needed += sum(max(each.disk(run) - StageFolder(run.folder, each.name).bytes_stored(), 0) for each in later)
+        needed = max(stage.bytes_needed(run) - stored.bytes_kept(), 0)
+        needed += sum(
+            max(each.bytes_needed(run) - StageFolder(run.folder, each.name).bytes_stored(), 0) for each in later
+        )
         require_space(run.folder, needed, "Free some, and give the same command again.")
     log.info("%s ...", stage.name)
     record_run(run.folder, finished)
@@ -98,6 +107,15 @@ def _compute(run: Run, stages: Sequence[Stage], inputs: str, finished: list[str]
     run.release_corpus()
     log.info("%s: done in %.1f s", stage.name, time.perf_counter() - began)
     return cast(Output, stored.intact())
+
+
+def _write_manifests(run: Run, outputs: dict[str, Output]) -> None:
+    """They name the places of the audio and the features, so they are written again whenever either moves."""
+    stored, inputs = StageFolder(run.folder, MANIFESTS.name), fingerprint([run.folder, *outputs.values()])
+    if not stored.current(inputs):
+        with stored.writing(inputs) as out:
+            MANIFESTS.make(run, out)
+        run.release_corpus()
 
 
 def _unpack_demo(run: Run) -> None:

@@ -4,18 +4,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import tomli_w
-
 from acoustics.corpora.importers import Selection
 from acoustics.lexicon import LETTERS
 from acoustics.settings import RecogniserSettings, preset
 from phonetrack.errors import InputError, unknown_name
+from phonetrack.registry import import_users_module, is_users_name
 from phonetrack.settings import assignments, merged
 from phonetrack.text import read_toml
-from tracking.calls.study import CallSettings
-from tracking.control import ControlSettings
-from tracking.experiment import TrackSettings
-from tracking.simulation.study import SimulateSettings
+from tracking.settings import CallSettings, ControlSettings, SimulateSettings, TrackSettings
 
 BUILTIN = Path(__file__).with_name("builtin")
 DEMO = "demo"  # as a corpus, the bundled one
@@ -45,7 +41,16 @@ class Recipe(RecogniserSettings):
         plain = RecogniserSettings().updated(preset(name)).model_dump(exclude={"seed", "perturb"})
         return self.updated(plain | {"preset": name})
 
+    def import_users_modules(self) -> None:
+        """Those that its settings name as `module:Class`."""
+        rows = (*self.track.unseen, *self.track.few_seen)
+        for name in (self.network.kind, *self.control.policies, *(part for row in rows for part in row.split("-"))):
+            if is_users_name(name):
+                import_users_module(name.partition(":")[0])
+
     def toml(self) -> str:
+        import tomli_w
+
         return tomli_w.dumps(self.model_dump())
 
 

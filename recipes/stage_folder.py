@@ -22,9 +22,16 @@ def kept_parts(out: Path) -> Parts:
 
 
 def move_shards(paths: Sequence[Path], out: Path) -> None:
-    """Make finished parts the stage's output, under names that keep their order."""
+    """Make finished parts of one file each the stage's output, under names that keep their order.
+
+    A part's name ends in its digest, which is handed on so that the file need not be read again.
+    """
+    known = {}
     for number, path in enumerate(paths):
-        path.rename(out / path.with_stem(f"{path.stem}-{number:05}").name)
+        name = path.with_stem(f"{path.stem}-{number:05}").name
+        known[name] = path.parent.suffix[1:]
+        path.rename(out / name)
+    STAGE.write_json(out / RECORD, {"digests": known})
 
 
 class Output(NamedTuple):
@@ -95,8 +102,13 @@ class StageFolder:
 
     def _adopt(self, draft: Path, record: dict[str, str]) -> None:
         """Nothing old goes until all is written, and at every moment the record lists whatever is ours."""
-        new, present = files_below(draft), files_below(self.path)
-        digests = dict(zip(new, in_parallel(file_digest, list(new.values())), strict=True))
+        digests = STAGE.read_if_intact(draft / RECORD).get("digests", {})
+        new, present = (
+            {name: path for name, path in files_below(draft).items() if name != RECORD},
+            files_below(self.path),
+        )
+        unknown = [name for name in new if name not in digests]
+        digests |= zip(unknown, in_parallel(file_digest, [new[name] for name in unknown]), strict=True)
         files = {name: (path.stat().st_size, path.stat().st_mtime_ns, digests[name]) for name, path in new.items()}
         STAGE.write_json(draft / RECORD, record | {"files": files}, indent=None)
         for name in self._record().get("files", {}).keys() & present.keys():

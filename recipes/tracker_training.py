@@ -7,17 +7,20 @@ from pydantic import Field
 
 from phonetrack.errors import InputError
 from phonetrack.outputs import new_folder
+from phonetrack.registry import is_users_name
 from phonetrack.settings import assignments, merged
 from phonetrack.storage import Format
 from recipes.recipe import load_recipe
 from recipes.trackers import dialogue_path, read_dialogues, tracker_for
 from tracking.calls.files import is_call_list, read_calls
 from tracking.dialogue import Dialogue
-from tracking.experiment import TRAINING_PARTS, Table, TrackSettings, lessons, phone_encoder
-from tracking.trackers.catalogue import FOR_CALLS, KINDS, Lesson, Teacher
+from tracking.evaluation.experiment import TRAINING_PARTS, phone_encoder, training_jobs
+from tracking.evaluation.training_record import record_training
+from tracking.settings import Table, TrackSettings
+from tracking.trackers.catalogue import FEATURES, TRACKERS, feature_names
 from tracking.trackers.combined import Combined
-from tracking.trackers.interface import Tracker
-from tracking.training_record import record_training
+from tracking.trackers.interface import Tracker, TrainingJob
+from tracking.trackers.settings import FOR_CALLS
 
 DATASET = Format("dataset", 1)
 
@@ -54,6 +57,8 @@ def train_on_files(
     changes: Sequence[str] = (),
 ) -> int:
     """Save a tracker in `out`, or one in `out/<vocabulary>` for each of several, and return how many."""
+    TRACKERS.named(kind)
+    kind = kind if is_users_name(kind) else kind.lower()
     if members and kind != "combined":
         raise InputError("Only `combined` has --members.")
     if features and not {"lstm", "maxent"} & {kind, *members}:
@@ -64,28 +69,30 @@ def train_on_files(
     if features and "lstm" not in (kind, *members):
         given, features = merged(given, {"maxent": {"features": features}}), None
     settings, features = inherited_settings(paths[0]).updated(given), features or "General"
+    for name in feature_names(features):
+        FEATURES.named(name)
 
     def dialogues(path: Path) -> list[Dialogue]:
         if is_call_list(path):
             return read_calls(path, data_root).dialogues
         return [dialogue for each in read_dialogues(path, ["extra"]) for dialogue in each.dialogues]
 
+    template = TrainingJob([], settings, settings.seed, features=features, validation=dialogues(dev) if dev else [])
     if is_call_list(paths[0]):
-        plan, encoder = [Lesson(kind, [each for path in paths for each in dialogues(path)], features)], None
+        jobs = [template._replace(dialogues=[each for path in paths for each in dialogues(path)])]
     else:
         sets = [each for path in paths for each in read_dialogues(path, TRAINING_PARTS[table])]
-        plan, encoder = lessons(kind, features, sets), phone_encoder([features], sets, settings)
-    teacher, validation = Teacher(settings, settings.seed, encoder), dialogues(dev) if dev else []
+        jobs = training_jobs(template._replace(encoder=phone_encoder([features], sets, settings)), sets)
 
-    def trained(name: str, lesson: Lesson) -> Tracker:
-        if name in KINDS:
-            return teacher.train(lesson._replace(kind=name, validation=validation))
-        return tracker_for(name, lesson.dialogues[0], lesson.vocabulary)
+    def trained(name: str, job: TrainingJob) -> Tracker:
+        if (TRACKERS.find(name) or is_users_name(name)) and (named := TRACKERS.named(name)).needs_training:
+            return named.train(job)
+        return tracker_for(name, job.dialogues[0], job.vocabulary)
 
-    trackers = [Combined([trained(name, it) for name in members]) if members else trained(kind, it) for it in plan]
+    trackers = [Combined([trained(name, job) for name in members]) if members else trained(kind, job) for job in jobs]
     with new_folder(out) as draft:
-        for lesson, tracker in zip(plan, trackers, strict=True):
-            tracker.save(folder := draft / str(lesson.vocabulary) if len(plan) > 1 else draft)
+        for job, tracker in zip(jobs, trackers, strict=True):
+            tracker.save(folder := draft / str(job.vocabulary) if len(jobs) > 1 else draft)
             if is_call_list(paths[0]):  # a file of simulated dialogues says itself whether it is for training
-                record_training(folder, [*lesson.dialogues, *validation])
-    return len(plan)
+                record_training(folder, [*job.dialogues, *job.validation])
+    return len(jobs)

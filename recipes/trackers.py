@@ -7,22 +7,23 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from phonetrack.errors import InputError, unknown_name
+from phonetrack.registry import is_users_name
 from recipes.report.calls import call_score_table
 from recipes.report.papers import table_csv
 from recipes.report.tables import Table, score_table
-from tracking.belief_files import read_beliefs, write_beliefs
 from tracking.beliefs import Belief
 from tracking.calls.dstc1 import GROUPS
 from tracking.calls.files import is_call_list, read_calls, read_output, read_trained_on, write_output
 from tracking.calls.metrics import nested, score_calls
 from tracking.dialogue import Dialogue
 from tracking.dialogue_files import DialogueSet, Part, read_sets
-from tracking.scoring import accuracy, outcomes
+from tracking.evaluation.belief_files import read_beliefs, write_beliefs
+from tracking.evaluation.scoring import accuracy, outcomes
+from tracking.evaluation.training_record import count_trained_on
+from tracking.trackers.catalogue import TRACKERS, load_tracker
 from tracking.trackers.interface import Tracker
-from tracking.trackers.loading import load_tracker
-from tracking.trackers.prior import adapted
-from tracking.trackers.rules import RULES, FirstTop
-from tracking.training_record import count_trained_on
+from tracking.trackers.prior_adaptation import adapted
+from tracking.trackers.rules import FirstTop, Focus, Top, WangLemon
 
 
 class Scores(NamedTuple):
@@ -44,11 +45,16 @@ def read_dialogues(path: Path, parts: Sequence[Part]) -> list[DialogueSet]:
 
 def tracker_for(name: str, dialogue: Dialogue, vocabulary: int = 1) -> Tracker:
     """A rule in its form for such a `dialogue`, or the tracker saved in the folder `name` for `vocabulary`."""
-    if name in RULES:
-        return FirstTop() if name == "top" and dialogue.context.domain.ontology.slots == GROUPS else RULES[name]()
-    if not (folder := Path(name)).is_dir():
-        raise unknown_name("tracker folder or rule", name, RULES)
-    return load_tracker(own if (own := folder / str(vocabulary)).is_dir() else folder)
+    known = TRACKERS.named(name) if TRACKERS.find(name) or (is_users_name(name) and not Path(name).is_dir()) else None
+    if known is Top and dialogue.context.domain.ontology.slots == GROUPS:
+        return FirstTop()
+    if known and not known.needs_training:
+        return known()
+    if (folder := Path(name)).is_dir():
+        return load_tracker(own if (own := folder / str(vocabulary)).is_dir() else folder)
+    if known:
+        raise InputError(f"'{name}' must be trained first. Give the folder that `tracker train {name}` writes.")
+    raise unknown_name("tracker folder or rule", name, [each.name for each in (Top, Focus, WangLemon)])
 
 
 def track_file(
@@ -63,7 +69,7 @@ def track_file(
     if is_call_list(path):
         calls, began = read_calls(path, data_root, labelled=False), time.perf_counter()
         found = beliefs(calls.dialogues)
-        trained_on = 0 if name in RULES else count_trained_on(Path(name), calls.dialogues)
+        trained_on = count_trained_on(Path(name), calls.dialogues)
         write_output(out, calls, found, time.perf_counter() - began, trained_on)
         _warn_of_training_data(trained_on)
     else:

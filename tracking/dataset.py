@@ -10,7 +10,8 @@ from torch.nn.utils.rnn import pad_sequence
 from torch.utils.data import Dataset
 
 from tracking.dialogue_files import Part, read_sets
-from tracking.trackers.features import General, Inventory, PostSeq
+from tracking.trackers.features import Inventory
+from tracking.trackers.lstm.command_features import General, PostSeq
 
 Item = dict[str, Tensor]
 

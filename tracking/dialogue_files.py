@@ -11,7 +11,7 @@ from phonetrack.errors import InputError
 from phonetrack.storage import Format, reading
 from tracking.dialogue import Act, Context, Dialogue, Source, Turn
 from tracking.ontology import Domain, Ontology
-from tracking.replay import Replay
+from tracking.profile import CachedRecogniser
 
 FORMAT = Format("dialogues", 1)
 
@@ -77,16 +77,17 @@ def _read_set(path: Path, caches: dict[str, Cache]) -> DialogueSet:
             raise InputError(f"{path} was simulated from another cache than {place}. Run the simulate stage again.")
         ontology = Ontology(tuple(content["ontology"]["slots"]), tuple(map(tuple, content["ontology"]["goals"])))
         domain = Domain(ontology, tuple(content["commands"]), cache.lexicon)
-        replay = Replay(cache, domain)
-        dialogues = [_dialogue(each, domain, replay) for each in content["dialogues"]]
+        recogniser = CachedRecogniser(cache, domain)
+        dialogues = [_dialogue(each, domain, recogniser) for each in content["dialogues"]]
         return DialogueSet(content["vocabulary"], content["part"], domain, dialogues)
 
 
-def _dialogue(plain: dict[str, Any], domain: Domain, replay: Replay) -> Dialogue:
+def _dialogue(plain: dict[str, Any], domain: Domain, recogniser: CachedRecogniser) -> Dialogue:
     turns = tuple(
-        Turn.of_word(domain, Act(*t["prompt"]), t["heard"], replay.cache.posteriors(t["row"])) for t in plain["turns"]
+        Turn.of_word(domain, Act(*t["prompt"]), t["heard"], recogniser.cache.posteriors(t["row"]))
+        for t in plain["turns"]
     )
     sources = tuple(Source(t["row"], t["word"], t["take"]) for t in plain["turns"])
-    examples = {word: tuple(map(replay.example, rows)) for word, rows in plain["examples"].items()}
+    examples = {word: tuple(map(recogniser.example, rows)) for word, rows in plain["examples"].items()}
     context = Context(domain, tuple(plain["accuracy"]), examples)
     return Dialogue(context, turns, tuple(plain["goal"]), plain["speaker"], sources)

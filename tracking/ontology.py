@@ -25,7 +25,7 @@ class Ontology:
 
     slots: tuple[str, ...]
     goals: tuple[tuple[str, ...], ...] = ()  # each valid combination of one value a slot
-    listed: tuple[tuple[str, ...], ...] = ()  # without goals, each slot's values as far as they are known
+    listed: tuple[tuple[str, ...], ...] = ()  # each slot's values as far as known, if not just those of the goals
 
     @cached_property
     def values(self) -> dict[str, list[str]]:
@@ -50,7 +50,7 @@ class Ontology:
 
     def marginals(self, goals: np.ndarray) -> np.ndarray:
         """From a probability for each goal to one for each of `pairs`."""
-        return np.bincount(self.goal_places.ravel(), goals.repeat(len(self.slots)))
+        return np.bincount(self.goal_places.ravel(), goals.repeat(len(self.slots)), len(self.pairs))
 
     def places(self, goal: Sequence[str]) -> list[int]:
         return [self.pairs[pair] for pair in zip(self.slots, goal, strict=True)]

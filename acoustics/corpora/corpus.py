@@ -8,12 +8,12 @@ from lhotse import AudioSource, CutSet, Features, MonoCut, Recording, Supervisio
 from lhotse.cut import Cut
 from lhotse.utils import fastcopy
 
+from acoustics.audio.frames import FRAME_SECONDS
 from acoustics.corpora.checks import Findings, examine
 from acoustics.corpora.cuts import list_cuts
 from acoustics.corpora.importers import Selection, list_corpus, selected
 from acoustics.corpora.listing import Fault, Listing, describe_faults, require_no_fatal
 from acoustics.corpora.recordings import Usable
-from acoustics.frontend.frames import FRAME_SECONDS
 from acoustics.lexicon import Lexicon, lexicon_for
 from phonetrack.errors import InputError
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from acoustics.audio import ARCHIVE_PLACE
 from acoustics.corpora.listing import SPLITS, Entry, Fault, FaultKind, Listing, command_entry, located
-from acoustics.kaldi.files import Line, read_table
+from acoustics.kaldi_files import Line, read_table
 from phonetrack.errors import InputError
 
 SPEED_PREFIX = re.compile(r"^sp\d\.\d+-")  # of the copies from perturb_data_dir_speed.sh

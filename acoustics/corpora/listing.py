@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from acoustics.audio import AudioError, loudest_channel, read_segment
-from acoustics.kaldi.files import read_matrix
+from acoustics.kaldi_files import read_matrix
 from phonetrack.errors import InputError
 from phonetrack.names import name_key, plain_word, printable
 from phonetrack.outputs import SYSTEM_FILES

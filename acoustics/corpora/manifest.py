@@ -2,18 +2,22 @@
 
 import gzip
 import json
+from collections.abc import Iterable
 from itertools import batched
 from pathlib import Path
 
 from lhotse import CutSet, MonoCut
+from lhotse.augmentation import AudioTransform
 
 from phonetrack.errors import InputError
 
 
-def write_cuts(path: Path, cuts: CutSet) -> None:
+def write_cuts(path: Path, cuts: Iterable[MonoCut]) -> None:
     """As `cuts.to_file`, but the same cuts always give the same bytes, and without its slow deep copies."""
 
     def fields(item: object) -> dict[str, object]:
+        if isinstance(item, AudioTransform):
+            return {"name": type(item).__name__, "kwargs": vars(item)}
         known = {name: value for name, value in vars(item).items() if value is not None}
         return known | {"type": "MonoCut"} if isinstance(item, MonoCut) else known
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from acoustics.audio.frames import FRAME_SECONDS, frame_count
 from acoustics.corpora.listing import Audio, Entry, Fault, FaultKind, digest_of, entry_audio, entry_matrix
 from acoustics.corpora.same_take import phase_spectrum, same_takes
 from acoustics.corpora.takes import numbered_takes, simultaneous, take_label
-from acoustics.frontend.frames import FRAME_SECONDS, frame_count
 from acoustics.lexicon import Lexicon
 
 SILENT_RANGE = 3 / 32768  # dither on digital silence spans two steps of 16-bit audio

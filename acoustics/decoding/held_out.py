@@ -67,8 +67,19 @@ def cache_stored(
 
 def cache_rows(labels: Iterable[Label], decodings: Iterable[Decoding]) -> list[Row]:
     return [
-        Row(it.id, it.speaker, it.word, it.take, it.rate, it.split, heard.scores, heard.background, heard.posteriors)
-        for it, heard in zip(labels, decodings, strict=True)
+        Row(
+            it.id,
+            it.speaker,
+            it.word,
+            it.take,
+            it.rate,
+            it.split,
+            own.scores,
+            own.background,
+            own.posteriors,
+            own.least_score,
+        )
+        for it, own in zip(labels, decodings, strict=True)
     ]
 
 

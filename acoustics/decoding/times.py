@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from acoustics.audio.frames import FRAME_SECONDS
 from acoustics.decoding.recogniser import Recogniser
 from acoustics.decoding.search import log_mean, member_outputs
-from acoustics.frontend.frames import FRAME_SECONDS
 from acoustics.frontend.speech import speech_region
 from acoustics.hmm.alignments import phone_bounds
 from acoustics.hmm.graph import WordGraph, best_path

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from acoustics.audio import resampled
-from acoustics.frontend.frames import FRAME_SECONDS
+from acoustics.audio.frames import FRAME_SECONDS
 from phonetrack.digests import file_digest
 from phonetrack.errors import InputError, needing_the_full_install
 from phonetrack.storage import Format, reading

@@ -8,13 +8,13 @@ import numpy as np
 from lhotse import CutSet, MonoCut
 
 from acoustics.audio import resampled
+from acoustics.audio.frames import FRAME_SECONDS
 from acoustics.corpora.cuts import cut_samples
 from acoustics.frontend.copies import scaled_id
-from acoustics.frontend.frames import FRAME_SECONDS
 from acoustics.frontend.settings import FeatureSettings, PerturbSettings
 from acoustics.frontend.store import Label, write_features
 from acoustics.frontend.tempo import time_scale
-from acoustics.kaldi.files import read_matrix
+from acoustics.kaldi_files import read_matrix
 from phonetrack.parts import Parts
 from phonetrack.workers import in_batches
 

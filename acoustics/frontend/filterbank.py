@@ -9,7 +9,7 @@ from itertools import accumulate
 
 import numpy as np
 
-from acoustics.frontend.frames import FRAME_SECONDS, frame_count
+from acoustics.audio.frames import FRAME_SECONDS, frame_count
 from acoustics.frontend.spectrum import OVERLAP, Analysis, mel_energies
 
 LIFTER = 22

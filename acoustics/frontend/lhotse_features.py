@@ -10,7 +10,7 @@ from lhotse.features.base import FeatureExtractor, register_extractor
 from lhotse.features.io import FeaturesReader, register_reader
 from lhotse.utils import compute_num_frames
 
-from acoustics.frontend.frames import FRAME_SECONDS
+from acoustics.audio.frames import FRAME_SECONDS
 from acoustics.frontend.settings import WIDEBAND, FeatureSettings
 from acoustics.frontend.store import StoredValues, Utterance
 

@@ -7,10 +7,10 @@ import numpy as np
 from pydantic import Field, field_validator, model_validator
 
 from acoustics.audio import resampled
+from acoustics.audio.frames import FRAME_SECONDS, WINDOW_SECONDS
 from acoustics.frontend.copies import scaled_length, stretched
 from acoustics.frontend.encoder import load_encoder
 from acoustics.frontend.filterbank import filterbanks
-from acoustics.frontend.frames import FRAME_SECONDS, WINDOW_SECONDS
 from acoustics.frontend.speech import speech_region
 from phonetrack.errors import InputError
 from phonetrack.settings import Settings

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from acoustics.frontend.frames import WINDOW_SECONDS
+from acoustics.audio.frames import WINDOW_SECONDS
 from phonetrack.jit import EXACT, lanes, subroutine, vectorised
 
 PREEMPHASIS = np.float32(0.97)

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
+from acoustics.audio.frames import FRAME_SECONDS
 from acoustics.frontend.copies import stretched
-from acoustics.frontend.frames import FRAME_SECONDS
 from acoustics.frontend.store import Utterance
 from acoustics.hmm.alignments import Alignments
-from acoustics.kaldi.files import kaldi_ids, read_alignment_archive, read_symbols
 from acoustics.kaldi.states import monophone, read_folding
+from acoustics.kaldi_files import kaldi_ids, read_alignment_archive, read_symbols
 from acoustics.lexicon import STATES_PER_PHONE, Lexicon
 from phonetrack.errors import InputError, some_of
 from phonetrack.text import read_text

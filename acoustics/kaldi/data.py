@@ -6,7 +6,7 @@ from pathlib import Path
 
 from lhotse import MonoCut
 
-from acoustics.kaldi.files import kaldi_speaker, kaldi_word, write_table
+from acoustics.kaldi_files import kaldi_speaker, kaldi_word, write_table
 from acoustics.lexicon import Lexicon
 from acoustics.lexicon_files import SILENCE
 

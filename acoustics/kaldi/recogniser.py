@@ -11,16 +11,16 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
+from acoustics.audio.frames import FRAME_SECONDS
 from acoustics.cache import Cache, Row
 from acoustics.corpora.labels import by_speaker_and_word, checked_labels, respelt
 from acoustics.corpora.listing import TEST, TRAIN, Entry, Listing, require_no_fatal
 from acoustics.corpora.recordings import read_recordings
 from acoustics.corpora.takes import split_by_take, split_faults
 from acoustics.frontend.copies import rate_of
-from acoustics.frontend.frames import FRAME_SECONDS
 from acoustics.hmm.graph import IMPOSSIBLE, WordGraph, phone_loop_score
-from acoustics.kaldi.files import kaldi_ids, kaldi_word, read_frame_archive, read_symbols, read_table
 from acoustics.kaldi.states import read_folding
+from acoustics.kaldi_files import kaldi_ids, kaldi_word, read_frame_archive, read_symbols, read_table
 from acoustics.lexicon import STATES_PER_PHONE, Lexicon
 from acoustics.pooling import pool_speech
 from phonetrack.errors import InputError, some_of, unknown_name

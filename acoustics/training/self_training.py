@@ -13,6 +13,7 @@ from acoustics.decoding.ensemble import Ensemble
 from acoustics.decoding.recogniser import Recogniser
 from acoustics.decoding.search import Decoding, Member
 from acoustics.frontend.store import Label, Utterance
+from acoustics.settings import NETWORKS
 from acoustics.training.conversion import stored, trainable
 from acoustics.training.realignment import network_alignments
 from acoustics.training.trainer import Trainer
@@ -37,6 +38,7 @@ def self_trained(model: Recogniser, features: Iterable[np.ndarray], columns: Seq
 
     Raises `NotAdapted` where they could be worse than the general ones.
     """
+    NETWORKS.stored(model.settings.network.kind)
     # A hash gives one order however the recordings were listed, and spreads the sample over the corpus.
     sample = heapq.nsmallest(MOST_RECORDINGS, features, key=lambda each: zlib.crc32(each.tobytes()))
     if len(sample) < 2 or len(columns) < 2:

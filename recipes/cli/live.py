@@ -15,8 +15,10 @@ from recipes.cli.options import (
     THIS_MACHINE,
     Changes,
     Machine,
+    Modules,
     Reading,
     Words,
+    import_modules,
     require_new_folder,
 )
 from tracking.policies import PATIENCE
@@ -36,6 +38,7 @@ def enrol(
     ontology: Path | None = None,
     model: Path | None = None,
     changes: Changes = (),
+    modules: Modules = (),
     words: Words = DEFAULT_WORDS,
     reading: Reading = EVERYTHING,
     machine: Machine = THIS_MACHINE,
@@ -65,6 +68,7 @@ def enrol(
     from tracking.ontology_files import read_ontology
 
     require_new_folder(out, corpus)
+    import_modules(modules)
     home, base, listing = (
         read_ontology(ontology) if ontology else None,
         Model.load(model) if model else None,
@@ -92,6 +96,7 @@ def talk(
     *audio: Path,
     speaker: str | None = None,
     patience: Positive = PATIENCE,
+    policy: str = "informed",
     pause: Positive = 1.2,
     microphone: str | None = None,
 ) -> None:
@@ -107,6 +112,8 @@ def talk(
         Who is speaking, if several were enrolled.
     patience
         How many turns are worth spending to avoid one wrong action.
+    policy
+        `informed`, `thresholds`, or your own `module:Class`.
     pause
         The seconds of quiet that end a word at the microphone.
     microphone
@@ -117,7 +124,7 @@ def talk(
     from recipes.live.microphone import RATE, listen, utterances
 
     files = list(map(read_audio, audio))  # a bad one is refused before any command goes out
-    controller = Controller(system, speaker, patience=patience)
+    controller = Controller(system, speaker, patience=patience, policy=policy)
     log.info("%s", controller.question)
     with suppress(KeyboardInterrupt):
         for samples, rate in files or ((each, RATE) for each in utterances(listen(microphone), pause)):

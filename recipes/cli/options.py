@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from cyclopts import Parameter, validators
 
 from phonetrack import progress
+from phonetrack.registry import import_users_module
 from phonetrack.workers import Device, using
 
 if TYPE_CHECKING:
@@ -20,6 +21,10 @@ Changes = Annotated[
     Parameter(
         name="--set", help="Change a setting, as in `--set train.epochs=10`. Repeat it for several.", show_default=False
     ),
+]
+Modules = Annotated[
+    tuple[str, ...],
+    Parameter(name="--import", help="A module of yours whose classes a stored folder needs.", show_default=False),
 ]
 Json = Annotated[bool, Parameter(name="--json", help="Print JSON.", show_default=False)]
 AllowCommands = Annotated[
@@ -90,6 +95,11 @@ class Machine(Cores):
 
 
 DEFAULT_WORDS, EVERYTHING, ALL_CORES, THIS_MACHINE = Words(), Reading(), Cores(), Machine()
+
+
+def import_modules(names: Sequence[str]) -> None:
+    for name in names:
+        import_users_module(name)
 
 
 def listed(text: str | None) -> list[str]:

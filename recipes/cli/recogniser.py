@@ -16,8 +16,10 @@ from recipes.cli.options import (
     Changes,
     Json,
     Machine,
+    Modules,
     Reading,
     Words,
+    import_modules,
     listed,
     require_new_folder,
 )
@@ -68,6 +70,7 @@ def adapt(
     *,
     out: Path,
     changes: Changes = (),
+    modules: Modules = (),
     words: Words = DEFAULT_WORDS,
     reading: Reading = EVERYTHING,
     machine: Machine = THIS_MACHINE,
@@ -92,6 +95,7 @@ def adapt(
     from phonetrack.settings import assignments
 
     require_new_folder(out, corpus)
+    import_modules(modules)
     base, listing = Model.load(model), reading.listing(corpus)
     lexicon = extended_lexicon(base.lexicon, listing.words, words.lexicon, words.extra_words)
     with machine.working():
@@ -111,6 +115,7 @@ def recognize(
     alone: Annotated[bool, Parameter(show_default=False)] = False,
     nbest: Annotated[int, Parameter(validator=validators.Number(gte=0))] = 0,
     as_json: Json = False,
+    modules: Modules = (),
     reading: Reading = EVERYTHING,
     machine: Machine = THIS_MACHINE,
 ) -> int:
@@ -141,6 +146,7 @@ def recognize(
     from acoustics.recognition.corpus_recognition import recognize_entries
     from acoustics.recognition.model import Model
 
+    import_modules(modules)
     loaded, listings = Model.load(model), [reading.listing(path) for path in recordings]
     for note in (note for listing in listings for note in listing.notes):
         log.info("%s", note)

@@ -9,6 +9,7 @@ from cyclopts import Parameter
 
 from phonetrack import progress
 from phonetrack.errors import InputError
+from phonetrack.registry import search_also
 from recipes.cli.options import (
     DEFAULT_WORDS,
     EVERYTHING,
@@ -65,12 +66,14 @@ def run(
     from phonetrack.cluster import connected
     from recipes.pipeline import run_recipe
     from recipes.recipe import load_recipe
-    from recipes.report.results import FORMAT
+    from recipes.report import RESULTS
     from recipes.report.terminal import print_summary
 
     settings = load_recipe(
         recipe, changes=changes, corpus=corpus, cache=cache, preset=preset, select=reading.selection, **vars(words)
     )
+    if Path(recipe).is_file():  # the modules that it names may lie beside it
+        search_also(Path(recipe).parent)
     try:
         with machine.working(), connected(scheduler) if scheduler else nullcontext():
             run_recipe(settings, out, first=first, last=last, force=force, allow_commands=reading.allow_commands)
@@ -84,6 +87,6 @@ def run(
             f"Cannot write in {out}: {error.strerror}. Free some space, and the same command goes on from here."
         ) from None
     if last == "report":
-        print_summary(FORMAT.read_json(out / "report/results.json"))
+        print_summary(RESULTS.read_json(out / "report/results.json"))
         print(f"\nReport: {out / 'report/index.html'}")
     return 0

@@ -12,6 +12,8 @@ from recipes.cli.options import (
     Changes,
     Cores,
     Json,
+    Modules,
+    import_modules,
     listed,
     require_new_file,
     require_new_folder,
@@ -24,7 +26,7 @@ DataRoot = Annotated[Path | None, Parameter(help="The folder that holds the call
 
 
 def train(
-    kind: Literal["lstm", "maxent", "partition", "combined", "joint", "best"],
+    kind: str,
     /,
     *dialogues: Annotated[Path, Parameter(required=True)],
     out: Path,
@@ -34,6 +36,7 @@ def train(
     dev: Path | None = None,
     data_root: DataRoot = None,
     changes: Changes = (),
+    modules: Modules = (),
     cores: Cores = ALL_CORES,
 ) -> None:
     """Train a tracker on real calls, or one for each vocabulary of simulated dialogues.
@@ -43,7 +46,8 @@ def train(
     Parameters
     ----------
     kind
-        `best` is the most accurate one that we have for the data.
+        `lstm`, `maxent`, `partition`, `combined`, `joint`, `best` (the most accurate that we have for the data), or
+        your own `module:Class`.
     dialogues
         DSTC list files, dialogue files, a run, or a folder from `export dialogues`.
     out
@@ -61,6 +65,7 @@ def train(
     from recipes.tracker_training import train_on_files
 
     require_new_folder(out)
+    import_modules(modules)
     with cores.working():
         count = train_on_files(
             kind,
@@ -85,6 +90,7 @@ def run(
     data_root: DataRoot = None,
     adapt_prior: Annotated[bool, Parameter(show_default=False)] = False,
     threshold: Annotated[float, Parameter(validator=validators.Number(gt=0, lt=1))] = 0.95,
+    modules: Modules = (),
 ) -> None:
     """Write a tracker's beliefs after every turn.
 
@@ -104,6 +110,7 @@ def run(
     from recipes.trackers import track_file
 
     require_new_file(out)
+    import_modules(modules)
     track_file(tracker, dialogues, out, data_root=data_root, threshold=threshold if adapt_prior else None)
 
 
@@ -151,7 +158,7 @@ def encoder(*, out: Path, lexicon: Path | None = None, changes: Changes = ()) ->
     from phonetrack.settings import assignments
     from recipes.report.tables import rebuilt_table
     from recipes.report.terminal import print_table
-    from tracking.phone_encoder_training import EncoderSettings, train_encoder
+    from tracking.phone_encoder.training import EncoderSettings, train_encoder
 
     require_new_folder(out)
     with progress.shown():

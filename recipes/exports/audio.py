@@ -13,7 +13,7 @@ from acoustics.corpora.listing import TRAIN, digest_of
 from acoustics.frontend.copies import scaled_id
 from acoustics.frontend.settings import AS_SPOKEN, PerturbSettings
 from acoustics.frontend.tempo import time_scale
-from acoustics.kaldi.files import kaldi_ids
+from acoustics.kaldi_files import kaldi_ids
 from phonetrack.errors import InputError
 from phonetrack.file_names import FileNames
 from phonetrack.workers import in_batches

@@ -9,7 +9,7 @@ import numpy as np
 
 from phonetrack.errors import InputError
 from phonetrack.outputs import new_folder
-from recipes.report.results import measured_on
+from recipes.stages.results import measured_on
 from recipes.stages.run import Run
 from recipes.tracker_training import DATASET
 from tracking.calls.export import write_dstc

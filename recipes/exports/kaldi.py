@@ -11,12 +11,13 @@ from acoustics.frontend.copies import scaled_id
 from acoustics.frontend.store import Utterance
 from acoustics.hmm.alignments import Alignments, path_of, read_alignments
 from acoustics.kaldi.data import write_data_directory, write_dictionary
-from acoustics.kaldi.files import archive_writer, kaldi_ids, plain_name
 from acoustics.kaldi.states import state_table
+from acoustics.kaldi_files import archive_writer, kaldi_ids, plain_name
 from acoustics.lexicon import STATES_PER_PHONE
 from acoustics.recognition.model import Model
 from phonetrack.outputs import new_folder
 from phonetrack.progress import tracked
+from phonetrack.workers import in_parallel
 from recipes.exports.audio import write_audio
 from recipes.stages.run import Run
 
@@ -53,24 +54,26 @@ def _write_archives(run: Run, utterances: Sequence[Utterance], names: dict[str, 
         alignments |= read_alignments(path)
     stage = next((name for name in ("adapt", "train") if run.has(name)), None)
     model = Model.load(run.folder / stage / "model") if stage else None
+
+    def matrices(each: Utterance) -> dict[str, np.ndarray]:
+        """By the archive that each belongs in."""
+        found = {"feats": each.features()}
+        if each.label.recording in alignments:
+            found["ali"] = path_of(each, alignments)
+        if model and each.label.rate == 1:
+            frames = whole_frames(model.ensemble(each.label.speaker).unseen(each.label.digest), found["feats"])
+            states = found["state_posteriors"] = np.exp(frames.log_posteriors)
+            found["phone_posteriors"] = states.reshape(len(states), -1, STATES_PER_PHONE).sum(axis=2)
+            found["loglikes"] = frames.scores
+        return found
+
     with ExitStack() as stack:
         writers = {}
-
-        def write(folder: str, kind: str, each: Utterance, value: np.ndarray) -> None:
-            if kind not in writers:
-                (draft / folder / split).mkdir(parents=True, exist_ok=True)
-                writer = archive_writer(draft / folder / split / kind, out / folder / split)
-                writers[kind] = stack.enter_context(writer)
-            writers[kind](names[each.label.id], value)
-
-        for each in tracked(utterances, f"writing {split}", len(utterances)):
-            features = each.features()
-            write("data", "feats", each, features)
-            if each.label.recording in alignments:
-                write("exp", "ali", each, path_of(each, alignments))
-            if model and each.label.rate == 1:
-                frames = whole_frames(model.ensemble(each.label.speaker).unseen(each.label.digest), features)
-                states = np.exp(frames.log_posteriors)
-                write("exp", "state_posteriors", each, states)
-                write("exp", "phone_posteriors", each, states.reshape(len(states), -1, STATES_PER_PHONE).sum(axis=2))
-                write("exp", "loglikes", each, frames.scores)
+        computed = tracked(in_parallel(matrices, utterances), f"writing {split}", len(utterances))
+        for each, found in zip(utterances, computed, strict=True):
+            for kind, matrix in found.items():
+                if kind not in writers:
+                    folder = Path("data" if kind == "feats" else "exp", split)
+                    (draft / folder).mkdir(parents=True, exist_ok=True)
+                    writers[kind] = stack.enter_context(archive_writer(draft / folder / kind, out / folder))
+                writers[kind](names[each.label.id], matrix)

@@ -5,19 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from acoustics.corpora.listing import TRAIN
 from phonetrack.errors import InputError, some_of, unknown_name
 from phonetrack.names import find_name
 from recipes.live.system import System
 from tracking.beliefs import Belief, over_goals
-from tracking.dialogue import CONFIRM, Turn, n_best
+from tracking.dialogue import CONFIRM, Act, Turn, n_best
+from tracking.manager import DialogueManager
 from tracking.ontology import NO, YES
 from tracking.policies import PATIENCE
-from tracking.policies.informed import InformedPolicy
-from tracking.policies.interface import EXECUTE, GIVE_UP
-from tracking.simulation.voice import Voice
-
-MOST_REJECTIONS = 3  # in a row, after which an unfinished dialogue is dropped
+from tracking.policies.catalogue import new_policy
+from tracking.profile import context_of, speaker_profile
 
 
 class Reply(NamedTuple):
@@ -35,7 +32,9 @@ class Controller:
     `patience` is how many turns are worth spending to avoid one wrong action.
     """
 
-    def __init__(self, folder: str | Path, speaker: str | None = None, *, patience: float = PATIENCE):
+    def __init__(
+        self, folder: str | Path, speaker: str | None = None, *, patience: float = PATIENCE, policy: str = "informed"
+    ):
         self._system = system = System.load(Path(folder))
         names = system.cache.speakers
         if speaker is None and len(names) > 1:
@@ -43,20 +42,19 @@ class Controller:
         if not (name := names[0] if speaker is None else find_name(speaker, names)):
             raise unknown_name("speaker", str(speaker), names)
         self.speaker, self.domain = name, system.domain
-        self._context = Voice(system.cache, system.domain, self.speaker, TRAIN).context
-        self._policy, self._columns = (
-            InformedPolicy(patience, system.tracker.replies),
-            system.model.columns(self.domain.words),
-        )
-        self.reset()
-        self._update(Turn.of_word(self.domain, self.prompt, {YES: 1}))  # compiled code loads now, not in the first turn
-        self.hear(np.zeros(16000, np.float32), 16000)
+        self._context = context_of(system.domain, speaker_profile(system.cache, system.domain, name))
+        self._policy, self._rng = new_policy(policy, system.tracker, patience), np.random.default_rng(0)
+        self._columns = system.model.columns(self.domain.words)
         self.reset()
 
     def reset(self) -> None:
         """Forget the dialogue so far."""
-        self._update, self._decide = self._system.tracker.start(self._context), self._policy.start(self._context)
-        self.prompt, self._turns, self._rejections = self._policy.greeting(self._context), 0, 0
+        self._update = self._system.tracker.start(self._context)
+        self._manager = DialogueManager(self._context, self._policy, self._rng)
+
+    @property
+    def prompt(self) -> Act:
+        return self._manager.prompt
 
     @property
     def question(self) -> str:
@@ -69,22 +67,19 @@ class Controller:
         return f"Which {slot}? Say {some_of((w if w == v else f'{w} (for {v})' for v, w in pairs), 20)}."
 
     def hear(self, samples: np.ndarray, sample_rate: int) -> Reply:
-        """Take one answer: mono samples in [-1, 1]. Silence, noise and other speech change no belief."""
+        """Take one answer: mono samples in [-1, 1]. One that the recogniser rejects changes no belief."""
         model, ontology = self._system.model, self.domain.ontology
         decoding = model.hear(samples, sample_rate, self.speaker)
         if model.decide(decoding, self._columns).rejected:
-            self._rejections += 1
-            if gave_up := self._turns > 0 and self._rejections >= MOST_REJECTIONS:
-                self.reset()
-            return Reply(None, gave_up=gave_up)
-        heard = n_best(self.domain.words, decoding.scores[self._columns])
-        belief = self._update(Turn.of_word(self.domain, self.prompt, heard, decoding.posteriors))
-        self.prompt, self._turns, self._rejections = self._decide(belief), self._turns + 1, 0
-        (goals,) = over_goals([belief], ontology)
-        command = (
-            dict(zip(ontology.slots, ontology.goals[goals.argmax()], strict=True)) if self.prompt == EXECUTE else None
-        )
-        reply = Reply(next(iter(heard)), belief, command, float(goals.max()), self._turns, self.prompt == GIVE_UP)
-        if self.prompt in (EXECUTE, GIVE_UP):
+            decision = self._manager.reject()
+            reply = Reply(None, gave_up=decision.gave_up)
+        else:
+            heard = n_best(self.domain.words, decoding.scores[self._columns])
+            belief = self._update(Turn.of_word(self.domain, self.prompt, heard, decoding.posteriors))
+            decision = self._manager.accept(belief)
+            command = dict(zip(ontology.slots, decision.goal, strict=True)) if decision.goal else None
+            confidence = float(over_goals([belief], ontology).max())
+            reply = Reply(next(iter(heard)), belief, command, confidence, self._manager.turns, decision.gave_up)
+        if decision.ends:
             self.reset()
         return reply

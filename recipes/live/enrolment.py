@@ -16,9 +16,10 @@ from phonetrack.errors import InputError, some_of
 from recipes.live.system import System
 from tracking.ontology import NO, YES, Domain, Ontology
 from tracking.ontology_files import OntologyFile, bundled_ontologies
+from tracking.simulation.speaker import RecordedSpeaker
 from tracking.simulation.study import collected, collecting_policy
-from tracking.simulation.voice import Voice
-from tracking.trackers.joint import Joint
+from tracking.trackers.interface import TrainingJob
+from tracking.trackers.joint.tracker import Joint
 
 DIALOGUES, TUNING_DIALOGUES = 200, 30
 # Takes of each word that are worth recording, with a base model and without. A weak word deserves two more.
@@ -41,33 +42,33 @@ def enrol(
     if ontology:
         ontology = ontology._replace(commands=tuple(map(corpus.lexicon.spelling, ontology.commands)))
     labels = [cut.supervisions[0] for cut in corpus.require_usable().cuts if cut.supervisions[0].split == TRAIN]
-    recorded, speakers = {each.text for each in labels}, {each.speaker for each in labels}
+    recorded, names = {each.text for each in labels}, {each.speaker for each in labels}
     wanted = dict.fromkeys([*(ontology.commands if ontology else ()), YES, NO])
     _require_words(wanted, corpus, recorded, base is not None)
     spare = [word for word in corpus.lexicon.without_homophones([YES, NO, *sorted(recorded)]) if word not in (YES, NO)]
     goals = ontology.ontology if ontology else _fitting_ontology(len(spare))
     if base:
-        model, reports = api.adapt(base.only_for(speakers), corpus, changes=changes)
+        model, reports = api.adapt(base.only_for(names), corpus, changes=changes)
     else:
         model, reports = api.train(corpus, changes=changes), []
     try:
         cache = held_out_cache(model, corpus)
         domain = Domain(goals, ontology.commands if ontology else _chosen_commands(goals, spare, cache), model.lexicon)
-        voices = [Voice(cache, domain, speaker, TRAIN) for speaker in cache.speakers]
-        tracker = _trained_tracker(voices)
+        speakers = [RecordedSpeaker(cache, domain, name, TRAIN) for name in cache.speakers]
+        tracker = _trained_tracker(speakers)
     except BaseException:
         rescue(model)
         raise
-    notes = [*map(str, reports), *(_advice(voice, WITH_BASE if base else ALONE) for voice in voices)]
+    notes = [*map(str, reports), *(_advice(speaker, WITH_BASE if base else ALONE) for speaker in speakers)]
     return System(model, cache, domain, tracker), notes
 
 
-def _trained_tracker(voices: list[Voice]) -> Joint:
+def _trained_tracker(speakers: list[RecordedSpeaker]) -> Joint:
     # Simulating needs a take of every word to speak, and another as its example.
-    ready = [voice for voice in voices if min(map(len, voice.context.examples.values())) > 1]
+    ready = [speaker for speaker in speakers if min(map(len, speaker.context.examples.values())) > 1]
     if not ready:
         return Joint()
-    return Joint.trained(collected(ready, collecting_policy(ready, TUNING_DIALOGUES, [0]), DIALOGUES, [1]))
+    return Joint.train(TrainingJob(collected(ready, collecting_policy(ready, TUNING_DIALOGUES, [0]), DIALOGUES, [1])))
 
 
 def _require_words(words: Collection[str], corpus: Corpus, recorded: Collection[str], has_base: bool) -> None:
@@ -99,8 +100,8 @@ def _chosen_commands(ontology: Ontology, spare: list[str], cache: Cache) -> tupl
     return tuple(value if value in keep else next(others) for value in values)
 
 
-def _advice(voice: Voice, enough: int) -> str:
-    right = {word: [word == next(iter(each.heard)) for each in own] for word, own in voice.context.examples.items()}
+def _advice(speaker: RecordedSpeaker, enough: int) -> str:
+    right = {word: [word == next(iter(each.heard)) for each in own] for word, own in speaker.context.examples.items()}
     lacking = {word: enough + MORE_IF_WEAK * (sum(own) < WEAK * len(own)) - len(own) for word, own in right.items()}
     words = sorted((word for word in lacking if lacking[word] > 0), key=lambda word: -lacking[word])
     marks = [mark for own in right.values() for mark in own]
@@ -109,6 +110,6 @@ def _advice(voice: Voice, enough: int) -> str:
         f"{sum(lacking[word] for word in words)} more takes would help: {more}." if words else "That is enough takes."
     )
     if not marks:
-        return f"{voice.speaker}: the base trained on every take, so none shows how well it recognises. {advice}"
+        return f"{speaker.name}: the base trained on every take, so none shows how well it recognises. {advice}"
     figure = f"{sum(marks)} of {len(marks)} held-out takes of the commands are recognised"
-    return f"{voice.speaker}: {figure}, among those {len(right)} words. {advice}"
+    return f"{speaker.name}: {figure}, among those {len(right)} words. {advice}"

@@ -9,7 +9,7 @@ from phonetrack.errors import InputError
 from phonetrack.outputs import new_folder
 from phonetrack.storage import Format, reading
 from tracking.ontology import Domain, Ontology
-from tracking.trackers.joint import Joint
+from tracking.trackers.joint.tracker import Joint
 
 FORMAT = Format("system", 1)
 

@@ -15,8 +15,7 @@ from matplotlib.figure import Figure
 from acoustics.cache import Cache
 from recipes.report import plots, tables
 from recipes.report.calls import entries_table
-from recipes.report.results import tested_rows
-from tracking.phone_encoder import PhoneEncoder
+from tracking.phone_encoder.autoencoder import PhoneEncoder
 
 TEMPLATES = Environment(loader=PackageLoader("recipes.report", "."), autoescape=True)
 MOST_CONFUSIONS = 12
@@ -33,7 +32,7 @@ STYLE: dict[Any, Any] = {
 
 
 def render_page(results: dict[str, Any], cache: Cache, encoder: PhoneEncoder | None) -> str:
-    rows = tested_rows(cache)
+    rows = cache.tested_rows()
     pictures = {
         "commands": _embedded(plots.accuracy_by_command, cache, rows),
         "posteriors": _embedded(plots.posteriorgrams, cache, rows),

@@ -1,23 +1,14 @@
 """The stages of a study of real calls: track and report."""
 
 from pathlib import Path
-from typing import Any
 
-from phonetrack.digests import fingerprint
 from phonetrack.errors import InputError
 from phonetrack.progress import tracked
-from recipes.report.results import FORMAT
+from recipes.report import RESULTS
 from recipes.stages.run import Run
 from tracking.calls.files import Calls
 from tracking.calls.metrics import nested, score_calls
 from tracking.calls.study import calibration, entries
-
-
-def calls_state(run: Run) -> Any:
-    def content(calls: Calls) -> Any:
-        return [(it.turns, [sorted((s, sorted(v)) for s, v in t.items()) for t in it.labels]) for it in calls.dialogues]
-
-    return [fingerprint(content(each)) for each in run.calls]
 
 
 def track(run: Run, out: Path) -> None:
@@ -49,5 +40,5 @@ def track(run: Run, out: Path) -> None:
 def report(run: Run, out: Path) -> None:
     from recipes.report.page import render_calls_page  # matplotlib is slow to import
 
-    FORMAT.write_json(out / "results.json", results := run.summary("track"))
+    RESULTS.write_json(out / "results.json", results := run.summary("track"))
     (out / "index.html").write_text(render_calls_page(results), encoding="utf-8")

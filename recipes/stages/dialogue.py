@@ -10,7 +10,7 @@ from phonetrack.progress import tracked
 from recipes.stage_folder import kept_parts
 from recipes.stages.run import Run
 from tracking.dialogue_files import read_sets, write_set
-from tracking.experiment import run_experiment
+from tracking.evaluation.experiment import run_experiment
 from tracking.ontology import TooFewWords
 from tracking.simulation.study import simulate_vocabulary
 

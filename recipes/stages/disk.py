@@ -1,8 +1,8 @@
 """How many bytes each stage needs, judged from what `prepare` found. The figures err on the high side."""
 
+from acoustics.audio.frames import FRAME_SECONDS
 from acoustics.decoding.folds import FOLDS
 from acoustics.frontend.extract import feature_bytes
-from acoustics.frontend.frames import FRAME_SECONDS
 from acoustics.pooling import FRAMES_A_STEP
 from acoustics.training.conversion import new_network
 from recipes.stages.run import Run

@@ -4,48 +4,26 @@ import shutil
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from acoustics.audio import audio_file
+from lhotse import MonoCut
+from lhotse.utils import fastcopy
+
+from acoustics.audio.frames import FRAME_SECONDS
 from acoustics.cache import Cache
 from acoustics.corpora.checks import Findings
 from acoustics.corpora.corpus import Corpus
 from acoustics.corpora.groups import chosen_speakers
-from acoustics.corpora.lhotse import read_items
 from acoustics.corpora.listing import TEST, TRAIN
 from acoustics.corpora.manifest import write_cuts
 from acoustics.frontend.extract import extract_features
+from acoustics.frontend.lhotse_features import stored_features
 from acoustics.frontend.settings import PerturbSettings
-from acoustics.lexicon import LETTERS
-from phonetrack.digests import digests
+from acoustics.frontend.store import Utterance
+from acoustics.frontend.tempo import scale_cut
 from phonetrack.errors import InputError
 from recipes.stage_folder import kept_parts, move_shards
-from recipes.stages.run import SUMMARY, Run
-
-ENCODER_REVISION = "2"  # as `Stage.revision`, but for the features of an encoder alone
-
-
-def corpus_state(run: Run) -> Any:
-    """The labels, the lexicon, and of each audio file whatever changes when it is replaced."""
-
-    def status(path: Path) -> tuple[int, ...]:
-        try:
-            found = audio_file(path).stat()
-        except OSError:
-            return ()
-        return found.st_size, found.st_mtime_ns, found.st_ctime_ns
-
-    entries = [
-        (repr(entry), status(entry.path), [status(path) for path, _ in entry.other_files])
-        for entry in run.listing.entries
-    ]
-    lexicon = "" if run.recipe.lexicon == LETTERS else run.recipe.lexicon
-    return entries, run.listing.faults, digests(lexicon, run.recipe.extra_words)
-
-
-def encoder_state(run: Run) -> list[str]:
-    name = run.recipe.features.encoder
-    return [*(digests(name) if Path(name).is_dir() else []), ENCODER_REVISION] if name else []
+from recipes.stages.run import Run
+from recipes.stages.state import stored_labels
 
 
 def prepare(run: Run, out: Path) -> None:
@@ -65,18 +43,6 @@ def prepare(run: Run, out: Path) -> None:
         phones=lexicon.phones,
         lexicon=lexicon.entries,
     )
-
-
-def stored_labels(folder: Path) -> list[dict[str, Any]]:
-    """The supervisions that `prepare` wrote into `folder`."""
-    return [cut["supervisions"][0] for cut in read_items(folder / "cuts.jsonl.gz")]
-
-
-def prepared_content(folder: Path) -> object:
-    """What the recordings are, and not where they lie: moving a corpus changes nothing that is made from it."""
-    summary = SUMMARY.read_json(folder / "summary.json")
-    labels = [(it["id"], it["speaker"], it["text"], it["custom"]) for it in stored_labels(folder)]
-    return labels, {key: value for key, value in summary.items() if key != "corpus"}
 
 
 def _with_earlier_ids(findings: Findings, folder: Path) -> Findings:
@@ -108,3 +74,20 @@ def cache(run: Run, out: Path) -> None:
     """Take a finished cache in place of all the acoustic stages."""
     Cache.read(Path(run.recipe.cache))
     shutil.copyfile(run.recipe.cache, out / "posteriors.h5")
+
+
+def manifests(run: Run, out: Path) -> None:
+    """Every recording at every rate as a lhotse cut, with its stored features attached."""
+    method, originals = run.summary("perturb")["method"], {cut.id: cut for cut in run.cuts}
+
+    def attached(utterance: Utterance) -> MonoCut:
+        label, cut = utterance.label, originals[utterance.label.recording]
+        if cut.has_recording:
+            cut = scale_cut(cut, label.rate, method)
+        else:  # it had Kaldi's features
+            cut = fastcopy(cut, id=label.id, duration=utterance.frames * FRAME_SECONDS)
+        custom = cut.supervisions[0].custom | {"rate": label.rate}
+        said = fastcopy(cut.supervisions[0], id=label.id, recording_id=label.id, duration=cut.duration, custom=custom)
+        return fastcopy(cut, supervisions=[said], features=stored_features(cut, utterance))
+
+    write_cuts(out / "cuts.jsonl.gz", (attached(each) for each in run.utterances if each.frames))

@@ -1,17 +1,15 @@
 """What a stage is given: the recipe, and the stored outputs of earlier stages."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
-
-from lhotse import CutSet
+from typing import TYPE_CHECKING, Any
 
 from acoustics.cache import Cache
 from acoustics.corpora.checks import Findings, examine
 from acoustics.corpora.importers import list_corpus
 from acoustics.corpora.listing import TRAIN, Listing
-from acoustics.corpora.manifest import read_cuts
 from acoustics.frontend.store import Utterance, read_features
 from acoustics.lexicon import Lexicon, lexicon_for
 from phonetrack.errors import InputError
@@ -19,7 +17,11 @@ from phonetrack.storage import Format
 from recipes.recipe import DEMO, Recipe, load_recipe
 from recipes.run_folder import RUN
 from recipes.stage_folder import StageFolder
-from tracking.calls.files import Calls, read_calls
+
+if TYPE_CHECKING:  # lhotse takes seconds to import, and a run that is up to date needs neither
+    from lhotse import CutSet
+
+    from tracking.calls.files import Calls
 
 SUMMARY = Format("summary", 1)
 
@@ -29,6 +31,8 @@ class Run:
     recipe: Recipe
     folder: Path
     allow_commands: bool = False
+    # Runs another recipe in a folder, up to a stage. The pipeline gives it, since stages cannot import the pipeline.
+    run_inside: Callable[[Recipe, Path, str], object] = lambda recipe, folder, last: None
 
     @classmethod
     def open(cls, folder: Path, *, allow_commands: bool = False) -> Run:
@@ -76,12 +80,17 @@ class Run:
 
     @cached_property
     def calls(self) -> list[Calls]:
+        from tracking.calls.files import read_calls
+
         own = self.recipe.calls
         root = Path(own.data_root) if own.data_root else None
         return [read_calls(Path(each), root) for each in (own.train_a, own.train_b, own.test_list) if each]
 
     @cached_property
     def cuts(self) -> CutSet:
+        """One for each recording."""
+        from acoustics.corpora.manifest import read_cuts
+
         if not self.has("prepare"):
             raise InputError(f"{self.folder} has no recordings: its prepare stage has not run.")
         return read_cuts(self.folder / "prepare/cuts.jsonl.gz", allow_commands=self.allow_commands)

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from acoustics.cache import Cache
 from phonetrack.errors import InputError
-from recipes.stages.inputs import stored_labels
 from recipes.stages.run import Run
+from recipes.stages.state import stored_labels
 
 
 def require_same_study(run: Run) -> None:

@@ -12,7 +12,8 @@ import numpy as np
 import torch
 
 from tracking.dialogue_files import read_sets
-from tracking.trackers.lstm_training import LstmSettings, train_filters
+from tracking.trackers.lstm.tracker import train_filters
+from tracking.trackers.settings import LstmSettings
 
 PLAIN_EPOCHS, PLAIN_RATES = 10, (0.1, 0.3, 1)
 

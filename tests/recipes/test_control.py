@@ -6,7 +6,7 @@ from recipes.live.enrolment import _chosen_commands
 from recipes.pipeline import run_recipe
 from recipes.recipe import load_recipe
 from tests.toy import random_cache
-from tracking import control
+from tracking.evaluation import control
 from tracking.ontology_files import bundled_ontologies
 
 SMALL = ["control.dialogues=36", "control.tuning_dialogues=6", "track.seeds=1", "track.unseen=General,Joint"]
@@ -16,8 +16,8 @@ def test_ours_is_quicker_and_nothing_is_tuned_on_test_takes(tmp_path, monkeypatc
     cache, simulate, tuning = random_cache(skill=1.9), control.simulate, set()
     cache.write(tmp_path / "posteriors.h5")
 
-    def spy(*arguments):
-        episodes = simulate(*arguments)
+    def spy(*arguments, **options):
+        episodes = simulate(*arguments, **options)
         splits = {cache.split[source.row] for each in episodes for source in each.dialogue.sources}
         tuning.add((arguments[-1] == control.LEVELS, *splits))
         return episodes

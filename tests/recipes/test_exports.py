@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 from lhotse import AudioSource, CutSet, MonoCut, Recording, SupervisionSegment, load_manifest
 
 from acoustics.corpora.corpus import read_corpus
-from acoustics.kaldi.files import kaldi_ids, kaldi_speaker, read_frame_archive
 from acoustics.kaldi.states import read_folding
+from acoustics.kaldi_files import kaldi_ids, kaldi_speaker, read_frame_archive
 from acoustics.lexicon import Lexicon
 from phonetrack.errors import InputError
 from tests.sounds import encoded

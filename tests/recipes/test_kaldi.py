@@ -11,7 +11,7 @@ import soundfile
 from acoustics.cache import Cache
 from acoustics.frontend.filterbank import filterbank, mfcc
 from acoustics.hmm.alignments import read_alignments
-from acoustics.kaldi.files import read_alignment_archive, read_frame_archive, read_table
+from acoustics.kaldi_files import read_alignment_archive, read_frame_archive, read_table
 from acoustics.lexicon import lexicon_for
 from tests.kaldi import PRESENT, decode, shell, train_monophones, write_features, write_posteriors
 from tests.toy import QUICK

@@ -22,13 +22,14 @@ from acoustics.word_choice import best_cached_words
 from phonetrack.parts import Parts
 from recipes.pipeline import run_recipe
 from recipes.recipe import load_recipe
-from recipes.report.results import FORMAT
+from recipes.report import RESULTS
 from recipes.stages.run import Run
 from tests.toy import RATE, TARGETS, random_cache, say
 from tracking.dialogue_files import read_sets
-from tracking.scoring import accuracy, outcomes
-from tracking.simulation.study import SimulateSettings, simulate_vocabulary
-from tracking.simulation.voice import Voice
+from tracking.evaluation.scoring import accuracy, outcomes
+from tracking.settings import SimulateSettings
+from tracking.simulation.speaker import RecordedSpeaker
+from tracking.simulation.study import simulate_vocabulary
 from tracking.trackers.rules import WangLemon
 
 SETTINGS = SimulateSettings(dialogues=120, extra_dialogues=30, tuning_dialogues=12)
@@ -180,7 +181,11 @@ def test_a_training_dialogues_estimates_leave_out_its_takes_unless_they_are_an_o
         spoilt = replace(cache, scores=np.where(np.array(sampled)[:, None], -cache.scores, cache.scores))
         rng = np.random.default_rng([0, 1, 2, number])
         rng.integers(len(vocabulary.train.domain.ontology.goals))  # the goal is drawn first
-        context = Voice(spoilt, vocabulary.train.domain, dialogue.speaker, "train", oracle=oracle).begin(rng).context
+        context = (
+            RecordedSpeaker(spoilt, vocabulary.train.domain, dialogue.speaker, "train", oracle=oracle)
+            .begin(rng)
+            .context
+        )
         unmoved.append(known(context) == known(dialogue.context))
     assert all(unmoved) != oracle
 
@@ -193,7 +198,7 @@ def test_no_take_is_replayed_while_another_remains(toy_run):
             for word, uses in Counter(source.word for source in dialogue.sources).items():
                 takes = [source.take for source in dialogue.sources if source.word == word]
                 assert len(set(takes[:pool])) == min(uses, pool)
-    assert 0 <= FORMAT.read_json(toy_run / "report/results.json")["dialogues"]["vocabularies"][0]["replayed"] < 1
+    assert 0 <= RESULTS.read_json(toy_run / "report/results.json")["dialogues"]["vocabularies"][0]["replayed"] < 1
     assert "of turns replay a take" in (toy_run / "report/index.html").read_text()
 
 

@@ -12,13 +12,13 @@ from torch.utils.data import DataLoader
 from recipes.pipeline import run_recipe
 from recipes.recipe import load_recipe
 from tests.toy import random_cache
-from tracking import experiment
 from tracking.beliefs import over_values
 from tracking.calls.files import read_calls
 from tracking.dataset import DialogueDataset
 from tracking.dialogue_files import read_sets
-from tracking.phone_encoder import PhoneEncoder
-from tracking.trackers import catalogue
+from tracking.evaluation import experiment
+from tracking.phone_encoder.autoencoder import PhoneEncoder
+from tracking.trackers.lstm import tracker as filters
 from tracking.trackers.rules import WangLemon
 
 SMALL = [
@@ -78,7 +78,7 @@ def test_training_meets_no_test_take_and_for_unseen_no_word_of_b(recipe, tmp_pat
     met = []
 
     def spy(plan, *_):
-        met.extend(each for each in plan if each.kind == "lstm")
+        met.extend(job for kind, job in plan if kind is filters.LstmTracker)
         raise KeyboardInterrupt
 
     monkeypatch.setattr(experiment, "train_trackers", spy)
@@ -86,17 +86,17 @@ def test_training_meets_no_test_take_and_for_unseen_no_word_of_b(recipe, tmp_pat
         run_recipe(recipe, tmp_path)
     splits = random_cache().split
     assert len(met) == 24
-    for number, lesson in enumerate(met):
-        b = set(json.loads((tmp_path / f"simulate/test-{lesson.vocabulary}.json").read_text())["commands"])
-        words = {word for each in lesson.dialogues for turn in each.turns for word in turn.heard}
-        words |= {word for each in lesson.dialogues for word in each.context.domain.words}
+    for number, job in enumerate(met):
+        b = set(json.loads((tmp_path / f"simulate/test-{job.vocabulary}.json").read_text())["commands"])
+        words = {word for each in job.dialogues for turn in each.turns for word in turn.heard}
+        words |= {word for each in job.dialogues for word in each.context.domain.words}
         assert words.isdisjoint(b) == (number < 12)
-        assert {splits[source.row] for each in lesson.dialogues for source in each.sources} == {"train"}
+        assert {splits[source.row] for each in job.dialogues for source in each.sources} == {"train"}
 
 
 def test_an_interrupted_run_goes_on_at_the_model_that_was_in_training(recipe, study, tmp_path, monkeypatch):
     recipe, trained = recipe.updated({"track": {"unseen": ["General", "ValAcc"], "few_seen": []}}), []
-    train = catalogue.train_filters
+    train = filters.train_filters
 
     def counted(*arguments, **options):
         if len(trained) >= limit:
@@ -105,7 +105,7 @@ def test_an_interrupted_run_goes_on_at_the_model_that_was_in_training(recipe, st
         trained.append(result)
         return result
 
-    monkeypatch.setattr(catalogue, "train_filters", counted)
+    monkeypatch.setattr(filters, "train_filters", counted)
     limit = 3
     with pytest.raises(KeyboardInterrupt):
         run_recipe(recipe, tmp_path)

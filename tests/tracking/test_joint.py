@@ -17,11 +17,11 @@ from tracking.ontology_files import bundled_ontologies
 from tracking.policies.informed import InformedPolicy
 from tracking.policies.interface import EXECUTE, GIVE_UP, MOST_TURNS
 from tracking.simulation.dialogues import simulate
+from tracking.simulation.speaker import RecordedSpeaker
 from tracking.simulation.user import Expertise
-from tracking.simulation.voice import Voice
-from tracking.trackers.joint import Joint
-from tracking.trackers.replies import Replies
-from tracking.trackers.word_evidence import confusions, warped_distances
+from tracking.trackers.joint.replies import Replies
+from tracking.trackers.joint.tracker import Joint
+from tracking.trackers.joint.word_evidence import confusions, warped_distances
 
 HOME = Ontology(("device", "action"), (("tv", "on"), ("tv", "up"), ("lamp", "on")))
 SPELT = {"one": "wan", "two": "tu", "red": "red", "bed": "bed", "yes": "yes", "no": "no"}
@@ -80,7 +80,7 @@ def test_warping_agrees_with_recursion(first, second):
 
 def test_replies_are_learnt_from_dialogues():
     made_up = random_cache(words=6, speakers=1)
-    voice = Voice(made_up, Domain(HOME, ("w0", "w1", "w2", "w3"), made_up.lexicon), "s0", "train")
+    voice = RecordedSpeaker(made_up, Domain(HOME, ("w0", "w1", "w2", "w3"), made_up.lexicon), "s0", "train")
     episodes = simulate([voice], Joint(), [InformedPolicy()], 150, [0], [Expertise(0, 0.5)])
     assert Replies.counted([each.dialogue for each in episodes]) == pytest.approx((0.5, 0.5, 0), abs=0.06)
 
@@ -126,6 +126,8 @@ def test_patience_trades_turns_against_mistakes_and_it_gives_up_before_it_guesse
 def test_sharing_work_between_dialogues_changes_no_belief():
     made_up = random_cache(words=6)
     domain = Domain(HOME, ("w0", "w1", "w2", "w3"), made_up.lexicon)
-    voices = [Voice(made_up, domain, speaker, split) for speaker in made_up.speakers for split in ("train", "test")]
+    voices = [
+        RecordedSpeaker(made_up, domain, speaker, split) for speaker in made_up.speakers for split in ("train", "test")
+    ]
     dialogues = [each.dialogue for each in simulate(voices, Joint(), [InformedPolicy()], 60, [0])]
     assert Joint().track(dialogues) == [list(map(Joint().start(each.context), each.turns)) for each in dialogues]

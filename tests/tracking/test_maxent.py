@@ -5,10 +5,11 @@ from scipy.optimize import check_grad
 from tests.bus_calls import act, random_calls, turn, write_calls
 from tracking.calls.files import read_calls
 from tracking.trackers.log_linear import Choices, fit_sparse
-from tracking.trackers.maxent import MaxEntSettings, MaxEntTracker
-from tracking.trackers.maxent_features import AT, PAPER, RECENCY, UNGROUNDED, History, columns
-from tracking.trackers.partition import PartitionSettings, PartitionTracker
+from tracking.trackers.maxent.features import AT, PAPER, RECENCY, UNGROUNDED, History, columns
+from tracking.trackers.maxent.tracker import MaxEntTracker
+from tracking.trackers.partition import PartitionTracker
 from tracking.trackers.prior import Prior
+from tracking.trackers.settings import MaxEntSettings, PartitionSettings
 
 
 def test_appendix_a_on_a_worked_example(tmp_path):
@@ -68,7 +69,7 @@ def test_two_steps_leave_the_first_steps_weights_alone(tmp_path, monkeypatch):
     dialogues = read_calls(write_calls(tmp_path / "a.sessions", random_calls(80, 0))).dialogues
     steps = []
     monkeypatch.setattr(
-        "tracking.trackers.maxent.fit_sparse", lambda *given: steps.append(fit_sparse(*given)) or steps[-1]
+        "tracking.trackers.maxent.tracker.fit_sparse", lambda *given: steps.append(fit_sparse(*given)) or steps[-1]
     )
     MaxEntTracker.trained(
         dialogues, MaxEntSettings(features=["paper"], two_step=True, penalty=0.1), PartitionSettings()

@@ -5,8 +5,10 @@ from hypothesis import strategies as st
 
 from tracking.dialogue import AFFIRM, CONFIRM, IMPLY, INFORM, NEGATE, Act, Context, Dialogue, Meaning, Turn
 from tracking.ontology import Domain, Ontology
-from tracking.trackers.partition import ANSWERING, INFORMING, PartitionSettings, PartitionTracker
-from tracking.trackers.prior import Prior, adapted
+from tracking.trackers.partition import ANSWERING, INFORMING, PartitionTracker
+from tracking.trackers.prior import Prior
+from tracking.trackers.prior_adaptation import adapted
+from tracking.trackers.settings import PartitionSettings
 
 VALUES = "abcde"
 CONTEXT = Context(Domain(Ontology(("x",), tuple((value,) for value in VALUES))))

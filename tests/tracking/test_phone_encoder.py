@@ -5,8 +5,8 @@ from scipy.spatial.distance import cosine
 
 from acoustics.lexicon import Lexicon, lexicon_for, whole_dictionary
 from phonetrack.errors import InputError
-from tracking.phone_encoder import PhoneEncoder
-from tracking.phone_encoder_training import EncoderSettings, held_out_split, rebuilt, train_encoder
+from tracking.phone_encoder.autoencoder import PhoneEncoder
+from tracking.phone_encoder.training import EncoderSettings, held_out_split, rebuilt, train_encoder
 
 
 def greedy(encoder, word):

@@ -13,9 +13,10 @@ from tracking.ontology import Domain, Ontology, TooFewWords, draw_domains
 from tracking.ontology_files import bundled_ontologies, read_ontology
 from tracking.policies.interface import EXECUTE
 from tracking.policies.thresholds import ThresholdPolicy
-from tracking.simulation.study import SimulateSettings, simulate_vocabulary
+from tracking.settings import SimulateSettings
+from tracking.simulation.speaker import shared_words
+from tracking.simulation.study import simulate_vocabulary
 from tracking.simulation.user import Expertise, reply
-from tracking.simulation.voice import shared_words
 
 HOME = Ontology(("device", "action"), (("tv", "on"), ("lamp", "off")))
 SMALL = SimulateSettings(dialogues=36, extra_dialogues=6, tuning_dialogues=6)

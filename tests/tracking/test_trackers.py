@@ -7,18 +7,22 @@ from acoustics.lexicon import Lexicon
 from tests.toy import random_cache
 from tracking.beliefs import Belief, over_goals, over_values
 from tracking.dialogue import CONFIRM, HELLO, REQUEST, Act, Context, Dialogue, Turn
+from tracking.evaluation.scoring import accuracy, gain, outcomes
 from tracking.ontology import Domain, Ontology
-from tracking.phone_encoder import PhoneEncoder
-from tracking.scoring import accuracy, gain, outcomes
-from tracking.simulation.study import SimulateSettings, simulate_vocabulary
-from tracking.trackers.batches import Extracted
-from tracking.trackers.catalogue import Lesson, Teacher, TrackerSettings, load_tracker
+from tracking.phone_encoder.autoencoder import PhoneEncoder
+from tracking.settings import SimulateSettings
+from tracking.simulation.study import simulate_vocabulary
+from tracking.trackers.catalogue import FEATURES, TRACKERS, filters_name, load_tracker
 from tracking.trackers.combined import Combined
-from tracking.trackers.features import Feature, General, Inventory, PhSeq, tracker_name
-from tracking.trackers.lstm import LstmTracker
-from tracking.trackers.lstm_training import LstmSettings, train_filters
-from tracking.trackers.rules import RULES, WangLemon
+from tracking.trackers.features import Feature, Inventory
+from tracking.trackers.interface import TrainingJob
+from tracking.trackers.lstm.batches import Extracted
+from tracking.trackers.lstm.command_features import General, PhSeq
+from tracking.trackers.lstm.tracker import LstmTracker, train_filters
+from tracking.trackers.rules import WangLemon
+from tracking.trackers.settings import LstmSettings, TrackerSettings
 
+RULES = ("top", "top-dstc1", "focus", "wang-lemon")
 HOME = Ontology(("device", "action"), (("tv", "on"), ("tv", "up"), ("lamp", "on")))
 DOMAIN = Domain(HOME, ("one", "two", "red", "blue"), Lexicon.of({}))
 
@@ -28,14 +32,14 @@ def vocabulary():
     return simulate_vocabulary(random_cache(skill=2), SimulateSettings(dialogues=300, tuning_dialogues=12))
 
 
-@pytest.fixture(scope="module", params=[*RULES, "maxent", "partition", "joint", "mixed", *Feature.known])
+@pytest.fixture(scope="module", params=[*RULES, "maxent", "partition", "joint", "mixed", *FEATURES.names])
 def tracker(request, vocabulary):
     encoder = PhoneEncoder(vocabulary.train.domain.lexicon.phones, 20)
 
     def trained(name):
-        kind, features = ("lstm", name) if name in Feature.known else (name, "General")
-        lesson = Lesson(kind, vocabulary.train.dialogues[:40], features)
-        return RULES[name]() if name in RULES else Teacher(TrackerSettings(epochs=2, seeds=1), 0, encoder).train(lesson)
+        kind, features = ("lstm", name) if name in FEATURES.names else (name, "General")
+        job = TrainingJob(vocabulary.train.dialogues[:40], TrackerSettings(epochs=2, seeds=1))
+        return TRACKERS.stored(kind).train(job._replace(features=features, encoder=encoder))
 
     return (
         Combined(list(map(trained, ("joint", "General", "focus"))))
@@ -150,7 +154,7 @@ def test_phseq_weighs_each_words_phones_by_its_confidence():
 
 
 def test_features_combine_by_name_and_a_new_one_is_one_small_class(vocabulary, monkeypatch):
-    monkeypatch.setattr(Feature, "known", dict(Feature.known))
+    monkeypatch.setattr(FEATURES, "_entries", dict(FEATURES._entries))
 
     class Doubt(Feature):
         name, width, shared = "Doubt", 1, True
@@ -158,7 +162,7 @@ def test_features_combine_by_name_and_a_new_one_is_one_small_class(vocabulary, m
         def extract(self, context, turns):
             return np.array([[1 - max(turn.heard.values())] for turn in turns], np.float32)
 
-    assert tracker_name("valphenc, general,PHSEQ") == "PhSeq-ValPhEnc"
+    assert filters_name("valphenc, general,PHSEQ") == "PhSeq-ValPhEnc"
     trained = train_filters("Doubt,ValAcc", vocabulary.train.dialogues[:20], LstmSettings(epochs=1), 0)
     assert trained.members[0].linear.in_features == General.width + 2
 

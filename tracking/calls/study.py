@@ -3,30 +3,15 @@
 from collections.abc import Sequence
 
 import numpy as np
-from pydantic import Field
 
-from phonetrack.settings import Settings
 from tracking.dialogue import INFORM, Dialogue
 from tracking.trackers.combined import Combined
 from tracking.trackers.interface import Tracker
-from tracking.trackers.maxent import MaxEntSettings, MaxEntTracker
-from tracking.trackers.maxent_features import BINS, confidence_bin
-from tracking.trackers.partition import PartitionSettings, PartitionTracker
-from tracking.trackers.prior import adapted
-
-
-class CallSettings(Settings):
-    wanted: bool = False
-    # DSTC list files. Without the second, each half of the first is one set.
-    train_a: str = ""
-    train_b: str = ""
-    test_list: str = ""
-    data_root: str = ""
-    threshold: float = Field(default=0.95, gt=0, lt=1)  # of prior adaptation
-
-    @property
-    def used(self) -> bool:
-        return bool(self.wanted or self.train_a or self.test_list)
+from tracking.trackers.maxent.features import BINS, confidence_bin
+from tracking.trackers.maxent.tracker import MaxEntTracker
+from tracking.trackers.partition import PartitionTracker
+from tracking.trackers.prior_adaptation import adapted
+from tracking.trackers.settings import MaxEntSettings, PartitionSettings
 
 
 def entries(

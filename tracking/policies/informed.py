@@ -4,18 +4,19 @@ from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import entr
 
+from phonetrack.numerics import entropy_terms
 from tracking.beliefs import Belief, over_goals
 from tracking.dialogue import CONFIRM, HELLO, REQUEST, Act, Context
 from tracking.ontology import Ontology
 from tracking.policies import PATIENCE
 from tracking.policies.interface import EXECUTE, GIVE_UP, MOST_TURNS, Decider
-from tracking.trackers.replies import Replies
-from tracking.trackers.word_evidence import confusions
+from tracking.trackers.joint.replies import Replies
+from tracking.trackers.joint.word_evidence import confusions
 
 MOST_CONFIRMATIONS = 8  # that are weighed in a turn: those of the values in most doubt
 STALENESS = 1.0  # a prompt that was used n times tells less, by 1 + n * this, since the same errors come back
+MOST_CACHED = 2**24  # numbers, of how prompts are answered
 LEAST_BELIEF = 0.5  # a goal is never carried out while it is more likely wrong than right
 
 
@@ -29,10 +30,12 @@ class _Channel:
     def information(self, prompt: Act, goals: np.ndarray) -> float:
         """In nats, between the goal and the word that will be heard."""
         if prompt not in self._known:
+            if len(self._known) * goals.size * len(self._heard_as) > MOST_CACHED:
+                self._known.clear()
             heard = self._replies.chances(prompt, self._domain) @ self._heard_as
-            self._known[prompt] = heard, entr(heard).sum(axis=1)
+            self._known[prompt] = heard, entropy_terms(heard).sum(axis=1)
         heard, noise = self._known[prompt]
-        return entr(goals @ heard).sum() - goals @ noise
+        return entropy_terms(goals @ heard).sum() - goals @ noise
 
 
 class InformedPolicy(NamedTuple):
@@ -54,7 +57,7 @@ class InformedPolicy(NamedTuple):
         def decide(belief: Belief) -> Act:
             (goals,) = over_goals([belief], ontology)
             if not used:  # the greeting counts as a request for the slot whose doubt it cleared most
-                before, now = (entr(ontology.marginals(each)) + 1e-9 for each in (_uniform(ontology), goals))
+                before, now = (entropy_terms(ontology.marginals(each)) + 1e-9 for each in (_uniform(ontology), goals))
                 left = [now[span].sum() / before[span].sum() for span in ontology.spans.values()]
                 used[requests[np.argmin(left)]] = 1
             doubted = np.argsort(np.abs(ontology.marginals(goals) - 0.5), kind="stable")[:MOST_CONFIRMATIONS]
@@ -62,7 +65,10 @@ class InformedPolicy(NamedTuple):
             gains = {each: channel.information(each, goals) / (1 + STALENESS * used[each]) for each in prompts}
             prompt = max(gains, key=gains.__getitem__)
             # Acting now risks a mistake. Going on costs the turns in which the doubt would clear at this pace.
-            risk, turns = self.patience * (1 - goals.max()), max(entr(goals).sum() / max(gains[prompt], 1e-9), 1)
+            risk, turns = (
+                self.patience * (1 - goals.max()),
+                max(entropy_terms(goals).sum() / max(gains[prompt], 1e-9), 1),
+            )
             if goals.max() > LEAST_BELIEF and (risk <= turns or used.total() >= MOST_TURNS):
                 return EXECUTE
             used[prompt] += 1

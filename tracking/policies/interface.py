@@ -1,7 +1,7 @@
 """What every policy offers."""
 
 from collections.abc import Callable
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
@@ -15,6 +15,7 @@ EXECUTE, GIVE_UP = Act("execute"), Act("give up")  # either ends a dialogue; the
 Decider = Callable[[Belief], Act]
 
 
+@runtime_checkable
 class Policy(Protocol):
     def greeting(self, context: Context) -> Act:
         """The first prompt, which asks for the slot that it names or else for the first."""

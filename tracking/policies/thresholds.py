@@ -14,8 +14,8 @@ from tracking.policies.interface import EXECUTE, MOST_TURNS, Decider
 class ThresholdPolicy(NamedTuple):
     """Request a slot whose best belief is under `request`, confirm one under `confirm`, and otherwise act."""
 
-    request: float
-    confirm: float
+    request: float = 0.5
+    confirm: float = 0.85
     random_action: float = 0  # the chance of a request or confirmation of any slot instead
     random_order: float = 0  # the chance of going through the slots in another order
 

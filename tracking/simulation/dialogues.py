@@ -8,20 +8,22 @@ from typing import NamedTuple
 import numpy as np
 
 from phonetrack.workers import stop_if_cancelled
-from tracking.beliefs import Belief, over_goals
 from tracking.dialogue import Dialogue, Source, Turn
-from tracking.policies.interface import EXECUTE, GIVE_UP, Policy
+from tracking.manager import Decision, DialogueManager
+from tracking.policies.interface import Policy
+from tracking.simulation.speaker import RecordedSpeaker
 from tracking.simulation.user import LEVELS, Expertise, reply
-from tracking.simulation.voice import Voice
 from tracking.trackers.interface import Tracker
 
 SUCCESS_REWARD = 20  # and -1 for each turn
 AT_ONCE = 256
+MOST_ATTEMPTS = 5  # after which a user whose first answer is still rejected gives up
 
 
 class Episode(NamedTuple):
     dialogue: Dialogue
-    done: tuple[str, ...] | None  # the goal that was carried out, unless the system gave up
+    done: tuple[str, ...] | None  # the goal that was carried out, unless the system or the user gave up
+    utterances: int  # the dialogue's turns, and the answers that were rejected
 
     @property
     def success(self) -> bool:
@@ -29,57 +31,71 @@ class Episode(NamedTuple):
 
     @property
     def reward(self) -> float:
-        return SUCCESS_REWARD * self.success - len(self.dialogue.turns)
+        return SUCCESS_REWARD * self.success - self.utterances
 
 
-class _Exchange:
-    """One dialogue in progress, about a random goal."""
+class _User:
+    """A simulated user with a random goal, who answers a dialogue manager."""
 
-    def __init__(self, policy: Policy, expertise: Expertise, voice: Voice, rng: np.random.Generator) -> None:
-        self._expertise, self._voice, self._rng = expertise, voice, rng
-        goals = voice.domain.ontology.goals
-        self._goal, self.conversation = goals[rng.integers(len(goals))], voice.begin(rng)
-        context = self.conversation.context
-        self._decide, self._prompt = policy.start(context, rng), policy.greeting(context)
-        self._said: list[tuple[Turn, Source]] = []
+    def __init__(
+        self, policy: Policy, expertise: Expertise, speaker: RecordedSpeaker, rng: np.random.Generator
+    ) -> None:
+        self._expertise, self._speaker, self._rng = expertise, speaker, rng
+        goals = speaker.domain.ontology.goals
+        self._goal, self.sampler = goals[rng.integers(len(goals))], speaker.begin(rng)
+        self.manager = DialogueManager(self.sampler.context, policy, rng)
+        self._turns: list[Turn] = []
+        self._sources: list[Source] = []
+        self._utterances = 0
 
-    def answer(self) -> Turn:
-        word = reply(self._prompt, self._goal, self._voice.domain, self._expertise, self._rng)
-        self._said.append(self.conversation.say(word, self._prompt))
-        return self._said[-1][0]
+    def answer(self, rejection: bool) -> Turn | None:
+        """The next turn that the recogniser accepts, or None if either side gives up first."""
+        domain, recogniser = self._speaker.domain, self._speaker.recogniser
+        while True:
+            source = self.sampler.draw(reply(self.manager.prompt, self._goal, domain, self._expertise, self._rng))
+            self._utterances += 1
+            if not (rejection and recogniser.rejects(source.row)):
+                break
+            if self.manager.reject().ends or self.manager.rejections >= MOST_ATTEMPTS:
+                return None
+        _, heard, posteriors = recogniser.example(source.row)
+        self._turns.append(Turn.of_word(domain, self.manager.prompt, heard, posteriors))
+        self._sources.append(source)
+        return self._turns[-1]
 
-    def ended(self, belief: Belief) -> Episode | None:
-        self._prompt, ontology = self._decide(belief), self._voice.domain.ontology
-        if self._prompt not in (EXECUTE, GIVE_UP):
-            return None
-        turns, sources = zip(*self._said, strict=True)
-        dialogue = Dialogue(self.conversation.context, turns, self._goal, self._voice.speaker, sources)
-        return Episode(
-            dialogue, ontology.goals[over_goals([belief], ontology).argmax()] if self._prompt == EXECUTE else None
+    def episode(self, done: tuple[str, ...] | None) -> Episode:
+        dialogue = Dialogue(
+            self.sampler.context, tuple(self._turns), self._goal, self._speaker.name, tuple(self._sources)
         )
+        return Episode(dialogue, done, self._utterances)
 
 
 def simulate(
-    voices: Sequence[Voice],
+    speakers: Sequence[RecordedSpeaker],
     tracker: Tracker,
     policies: Sequence[Policy],
     count: int,
     seed: Sequence[int],
     levels: Sequence[Expertise] = LEVELS,
+    *,
+    rejection: bool = False,
 ) -> list[Episode]:
-    """Dialogues shared evenly among voices, levels of expertise and policies.
+    """Dialogues shared evenly among speakers, levels of expertise and policies.
 
     Each has a generator of its own, so that systems under comparison meet the same goals.
+    With `rejection`, the recogniser turns down the recordings that it would in live use.
     """
-    cases = itertools.cycle(itertools.product(policies, levels, voices))
+    cases = itertools.cycle(itertools.product(policies, levels, speakers))
     episodes: dict[int, Episode] = {}
     for numbers in batched(range(count), AT_ONCE):
-        going = dict(enumerate(_Exchange(*next(cases), np.random.default_rng([*seed, n])) for n in numbers))
-        update = tracker.start_many([each.conversation.context for each in going.values()])
+        going = dict(enumerate(_User(*next(cases), np.random.default_rng([*seed, n])) for n in numbers))
+        update = tracker.start_many([each.sampler.context for each in going.values()])
         while going:
             stop_if_cancelled()
-            for place, belief in zip(list(going), update({n: each.answer() for n, each in going.items()}), strict=True):
-                if episode := going[place].ended(belief):
-                    episodes[numbers[place]] = episode
-                    del going[place]
+            turns = {place: turn for place, user in going.items() if (turn := user.answer(rejection))}
+            beliefs = dict(zip(turns, update(turns) if turns else [], strict=True))
+            for place in list(going):
+                decision = going[place].manager.accept(beliefs[place]) if place in beliefs else Decision(gave_up=True)
+                if decision.ends:
+                    episodes[numbers[place]] = going.pop(place).episode(decision.goal)
     return [episodes[number] for number in range(count)]

@@ -5,34 +5,22 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from pydantic import Field
 
 from acoustics.cache import Cache
 from phonetrack.errors import unknown_name
 from phonetrack.names import find_name
-from phonetrack.settings import Settings
 from tracking.dialogue import Dialogue
 from tracking.dialogue_files import PARTS, DialogueSet, Part
 from tracking.ontology import Domain, draw_domains
 from tracking.ontology_files import bundled_ontologies, read_ontology
 from tracking.policies.thresholds import ThresholdPolicy
+from tracking.settings import SimulateSettings
 from tracking.simulation.dialogues import simulate
-from tracking.simulation.voice import Voice, shared_words
+from tracking.simulation.speaker import RecordedSpeaker, shared_words
 from tracking.trackers.rules import WangLemon
 
 # The two settings of the collecting policy: the chances of a random action and of another order of slots.
 VARIATIONS = ((0.05, 0.2), (0.2, 0.6))
-
-
-class SimulateSettings(Settings):
-    ontology: str = ""  # a file; without one, the largest bundled ontology that the corpus can fill
-    users: tuple[str, ...] = ()  # speakers or groups; without any, all target speakers
-    vocabularies: int = Field(default=1, ge=1, le=100)
-    dialogues: int = Field(default=1000, ge=10, le=1_000_000)  # in each domain
-    test_dialogues: int = Field(default=0, ge=0, le=1_000_000)  # in B, if that should have another number
-    extra_dialogues: int = Field(default=200, ge=0, le=1_000_000)  # in B, for training
-    tuning_dialogues: int = Field(default=180, ge=1, le=100_000)  # for each pair of thresholds
-    oracle_accuracy: bool = False
 
 
 class Vocabulary(NamedTuple):
@@ -42,16 +30,18 @@ class Vocabulary(NamedTuple):
     test: DialogueSet  # in B, from test takes
 
 
-def collecting_policy(voices: Sequence[Voice], count: int, seed: Sequence[int]) -> ThresholdPolicy:
+def collecting_policy(speakers: Sequence[RecordedSpeaker], count: int, seed: Sequence[int]) -> ThresholdPolicy:
     """The thresholds on a grid with which the rule tracker earns the most reward in `count` dialogues."""
     grid = [policy for policy in ThresholdPolicy.grid() if policy.request < policy.confirm]
-    return max(grid, key=lambda policy: sum(it.reward for it in simulate(voices, WangLemon(), [policy], count, seed)))
+    return max(grid, key=lambda policy: sum(it.reward for it in simulate(speakers, WangLemon(), [policy], count, seed)))
 
 
-def collected(voices: Sequence[Voice], policy: ThresholdPolicy, count: int, seed: Sequence[int]) -> list[Dialogue]:
+def collected(
+    speakers: Sequence[RecordedSpeaker], policy: ThresholdPolicy, count: int, seed: Sequence[int]
+) -> list[Dialogue]:
     """Dialogues with the rule tracker, under two variations of `policy`."""
     policies = [policy._replace(random_action=action, random_order=order) for action, order in VARIATIONS]
-    return [episode.dialogue for episode in simulate(voices, WangLemon(), policies, count, seed)]
+    return [episode.dialogue for episode in simulate(speakers, WangLemon(), policies, count, seed)]
 
 
 def simulate_vocabulary(cache: Cache, settings: SimulateSettings, run_seed: int = 0, number: int = 1) -> Vocabulary:
@@ -62,14 +52,14 @@ def simulate_vocabulary(cache: Cache, settings: SimulateSettings, run_seed: int 
     ontologies = [read_ontology(Path(settings.ontology)).ontology] if settings.ontology else bundled_ontologies()
     a, b = draw_domains(ontologies, shared_words(cache, users), cache.lexicon, np.random.default_rng(seed))
 
-    def voices(domain: Domain, split: str) -> list[Voice]:
-        return [Voice(cache, domain, user, split, oracle=settings.oracle_accuracy) for user in users]
+    def speakers(domain: Domain, split: str) -> list[RecordedSpeaker]:
+        return [RecordedSpeaker(cache, domain, user, split, oracle=settings.oracle_accuracy) for user in users]
 
-    policy = collecting_policy(voices(a, "train"), settings.tuning_dialogues, [*seed, 1])
+    policy = collecting_policy(speakers(a, "train"), settings.tuning_dialogues, [*seed, 1])
 
     def collect(part: Part, domain: Domain, split: str, count: int) -> DialogueSet:
         stream = [*seed, 2 + PARTS.index(part)]
-        return DialogueSet(number, part, domain, collected(voices(domain, split), policy, count, stream))
+        return DialogueSet(number, part, domain, collected(speakers(domain, split), policy, count, stream))
 
     return Vocabulary(
         policy,

@@ -10,8 +10,10 @@ from phonetrack.storage import Format
 from tracking.beliefs import Belief, over_goals
 from tracking.dialogue import Context, Dialogue
 from tracking.ontology import Ontology
-from tracking.trackers.interface import DESCRIPTION, Session, Tracker
-from tracking.trackers.loading import load_tracker
+from tracking.trackers.catalogue import load_tracker
+from tracking.trackers.interface import DESCRIPTION, Session, Tracker, TrainingJob
+from tracking.trackers.maxent.tracker import MaxEntTracker
+from tracking.trackers.partition import PartitionTracker
 from tracking.trackers.prior import Prior
 
 FORMAT = Format("combined-tracker", 1)
@@ -22,6 +24,12 @@ class Combined(Tracker):
         self.members = list(members)
         weights = weights or [1] * len(members)
         self.weights = [each / sum(weights) for each in weights]
+
+    @classmethod
+    def train(cls, job: TrainingJob) -> Combined:
+        """Lee and Eskenazi's members, as far as one set of dialogues gives them."""
+        two_step = job._replace(settings=job.settings.updated({"maxent": {"two_step": True}}))
+        return cls([MaxEntTracker.train(job), MaxEntTracker.train(two_step), PartitionTracker.train(job)])
 
     def start(self, context: Context) -> Session:
         sessions = [member.start(context) for member in self.members]

@@ -1,18 +1,22 @@
 """What every tracker offers."""
 
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any, ClassVar, NamedTuple, Self
 
 from phonetrack.errors import InputError
+from phonetrack.outputs import new_folder
+from phonetrack.registry import name_of
+from phonetrack.storage import Format
 from phonetrack.workers import stop_if_cancelled
 from tracking.beliefs import Belief
 from tracking.dialogue import Context, Dialogue, Turn
+from tracking.trackers.prior import Prior
+from tracking.trackers.settings import TrackerSettings
 
-if TYPE_CHECKING:
-    from tracking.trackers.prior import Prior
-
+USERS_FORMAT = Format("users-tracker", 1)
 DESCRIPTION = "tracker.json"  # in a tracker's folder
 
 # Takes the next turn and gives the belief after it.
@@ -21,8 +25,31 @@ Session = Callable[[Turn], Belief]
 Sessions = Callable[[Mapping[int, Turn]], list[Belief]]
 
 
+class TrainingJob(NamedTuple):
+    """One tracker to train."""
+
+    dialogues: Sequence[Dialogue]
+    settings: TrackerSettings = TrackerSettings()
+    seed: int = 0
+    vocabulary: int = 1  # whose dialogues these are; it varies the seed
+    # The rest is for the value filters.
+    features: str = "General"
+    validation: Sequence[Dialogue] = ()
+    encoder: Any = None  # a `PhoneEncoder`
+    repeats: Sequence[int] = ()  # which of the settings' seeds to train; without any, all
+
+
 class Tracker(ABC):
-    """Only `start` is needed. Overriding the others that follow dialogues may change the speed and nothing else."""
+    """Only `start` is needed. A tracker that learns also writes `train`, and keeps what it learns in its attributes.
+
+    Overriding the other methods that follow dialogues may change the speed and nothing else.
+    """
+
+    needs_training: ClassVar[bool] = True
+
+    @classmethod
+    def train(cls, job: TrainingJob) -> Tracker:
+        return cls()
 
     @abstractmethod
     def start(self, context: Context) -> Session:
@@ -49,5 +76,17 @@ class Tracker(ABC):
         return self
 
     def save(self, folder: Path) -> None:
-        """Write to a new or empty folder, which `tracking.trackers.catalogue.load_tracker` reads."""
-        raise InputError(f"A {type(self).__name__} tracker cannot be saved.")
+        """Write to a new or empty folder, which `load_tracker` reads. Here that is the attributes, as JSON."""
+        attributes = vars(self)
+        try:
+            json.dumps(attributes, allow_nan=False)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"{name_of(type(self))} has an attribute that JSON cannot hold: {error}.") from None
+        with new_folder(folder) as draft:
+            USERS_FORMAT.write_json(draft / DESCRIPTION, {"class": name_of(type(self)), "attributes": attributes})
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        tracker = cls.__new__(cls)
+        vars(tracker).update(USERS_FORMAT.read_json(folder / DESCRIPTION)["attributes"])
+        return tracker

@@ -58,11 +58,11 @@ def fit_sparse(choices: Choices, start: np.ndarray, penalties: np.ndarray, least
     return weights(minimize(objective, 0 * costs, jac=True, method="L-BFGS-B", bounds=bounds, callback=stop_early).x)
 
 
-def fit_near(choices: Choices, usual: np.ndarray, firmness: float) -> np.ndarray:
+def fit_near(choices: Choices, usual: np.ndarray, precision: float) -> np.ndarray:
     """Weights under a Gaussian prior around `usual`, which they keep where the choices say nothing."""
 
     def objective(weights: np.ndarray) -> tuple[float, np.ndarray]:
         loss, gradient = choices.loss(weights)
-        return loss + firmness * ((weights - usual) ** 2).sum() / 2, gradient + firmness * (weights - usual)
+        return loss + precision * ((weights - usual) ** 2).sum() / 2, gradient + precision * (weights - usual)
 
     return minimize(objective, usual, jac=True, method="L-BFGS-B").x if len(choices.sizes) else usual

@@ -10,27 +10,19 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field
-
 from phonetrack.outputs import new_folder
-from phonetrack.settings import Settings
 from phonetrack.storage import Format
 from tracking.beliefs import Belief
 from tracking.dialogue import AFFIRM, CONFIRM, IMPLY, INFORM, NEGATE, Act, Context, Dialogue, Turn
-from tracking.trackers.interface import DESCRIPTION, Session, Tracker
+from tracking.trackers.interface import DESCRIPTION, Session, Tracker, TrainingJob
 from tracking.trackers.prior import Prior, wanted
+from tracking.trackers.settings import PartitionSettings
 
 FORMAT = Format("partition-tracker", 1)
 INFORMING, ANSWERING = 0.4, 0.4  # the chances that a user names a slot's value, and says yes or no when asked to
 # A caller may want no value at all. That goal, which never leaves the rest, has this much of the prior.
 UNNAMED = 0.9
 SILENT = Act("")
-
-
-class PartitionSettings(Settings):
-    partitions: int = Field(default=15, ge=2)  # for each slot
-    n_best: int = Field(default=10, ge=1)
-    slip: float = Field(default=0.05, gt=0, lt=0.5)  # the chance that a user says what they do not mean
 
 
 @dataclass(frozen=True)
@@ -110,6 +102,10 @@ class PartitionTracker(Tracker):
     settings: PartitionSettings
     prior: Prior
     change: float = 0  # the chance in each turn that a slot's goal is drawn anew
+
+    @classmethod
+    def train(cls, job: TrainingJob) -> PartitionTracker:
+        return cls.trained(job.dialogues, job.settings.partition)
 
     @classmethod
     def trained(cls, dialogues: Sequence[Dialogue], settings: PartitionSettings) -> PartitionTracker:

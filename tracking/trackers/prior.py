@@ -1,13 +1,11 @@
 """How often users want each value."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from tracking.beliefs import Belief
 from tracking.dialogue import Dialogue, Truth
-from tracking.trackers.interface import Tracker
 
 
 @dataclass(frozen=True)
@@ -61,12 +59,3 @@ def wanted(dialogue: Dialogue) -> Truth:
     """Every value that was right at some turn."""
     truths = dialogue.labels or dialogue.truths[:1]
     return {s: frozenset().union(*(t.get(s, ()) for t in truths)) for s in dialogue.context.domain.ontology.slots}
-
-
-def adapted(tracker: Tracker, dialogues: Sequence[Dialogue], threshold: float) -> Tracker:
-    """Unsupervised prior adaptation: values believed above `threshold` at a dialogue's end count as labels."""
-
-    def sure(belief: Belief) -> Truth:
-        return {slot: frozenset(v for v, p in own.items() if p > threshold) for slot, own in belief.slots.items()}
-
-    return tracker.having_met(Prior.of(sure(beliefs[-1]) for beliefs in tracker.track(dialogues)))

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from pathlib import Path
+from typing import ClassVar, Self
 
 from phonetrack.outputs import new_folder
 from phonetrack.storage import Format
@@ -16,13 +17,17 @@ FORMAT = Format("rule-tracker", 1)
 class Rule(Tracker):
     """Saving one only notes its name, so that it can be a member of a combination."""
 
+    needs_training = False
+    name: ClassVar[str]
+
     def save(self, folder: Path) -> None:
         with new_folder(folder) as draft:
-            FORMAT.write_json(draft / DESCRIPTION, {"rule": next(n for n, rule in RULES.items() if rule is type(self))})
+            FORMAT.write_json(draft / DESCRIPTION, {"rule": self.name})
 
-    @staticmethod
-    def load(folder: Path) -> Rule:
-        return RULES[FORMAT.read_json(folder / DESCRIPTION)["rule"]]()
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        FORMAT.read_json(folder / DESCRIPTION)
+        return cls()
 
 
 def _normalised(slots: dict[str, dict[str, float]]) -> Belief:
@@ -47,6 +52,8 @@ class WangLemon(Rule):
 
     A value's belief is the chance that at least one statement of it was heard right and no denial since.
     """
+
+    name = "wang-lemon"
 
     def start(self, context: Context) -> Session:
         slots: dict[str, dict[str, float]] = {slot: {} for slot in context.domain.ontology.slots}
@@ -76,6 +83,8 @@ class WangLemon(Rule):
 class Focus(Rule):
     """DSTC2's better baseline: new evidence takes its share of the belief from the old."""
 
+    name = "focus"
+
     def start(self, context: Context) -> Session:
         slots: dict[str, dict[str, float]] = {slot: {} for slot in context.domain.ontology.slots}
 
@@ -94,6 +103,8 @@ class Focus(Rule):
 
 class Top(Rule):
     """DSTC2's plain baseline: each slot keeps the value that had the highest confidence in any one turn."""
+
+    name = "top"
 
     def start(self, context: Context) -> Session:
         ontology = context.domain.ontology
@@ -123,6 +134,8 @@ class Top(Rule):
 class FirstTop(Top):
     """DSTC1's form of `Top`, which reads only the first meaning listed."""
 
+    name = "top-dstc1"
+
     def candidates(self, turn: Turn) -> list[tuple[str, str, float]]:
         first: list[tuple[Act, float]] = [(act, p) for acts, p in turn.meanings[:1] for act in acts]
         return [(act.slot, act.value, min(confidence, 1)) for act, confidence in first if act.value]
@@ -133,6 +146,3 @@ class FirstTop(Top):
     def joint(self, best: list[tuple[str, float]]) -> dict[tuple[str, ...], float]:
         held = [confidence for value, confidence in best if value]
         return {tuple(value for value, _ in best): sum(held) / len(held)} if held else {}
-
-
-RULES: dict[str, type[Rule]] = {"top": Top, "top-dstc1": FirstTop, "focus": Focus, "wang-lemon": WangLemon}

@@ -9,9 +9,9 @@ import pytest
 from tracking.beliefs import over_values
 from tracking.calls.files import read_calls, read_output
 from tracking.calls.metrics import nested, score_calls
-from tracking.trackers.catalogue import FOR_CALLS, Lesson, Teacher, TrackerSettings
-from tracking.trackers.loading import load_tracker
-from tracking.trackers.rules import RULES
+from tracking.trackers.catalogue import TRACKERS, load_tracker
+from tracking.trackers.interface import TrainingJob
+from tracking.trackers.settings import FOR_CALLS, TrackerSettings
 
 
 def listing(dstc, name):
@@ -26,7 +26,7 @@ def dev(dstc):
 @pytest.fixture(scope="module")
 def best(dstc):
     dialogues = read_calls(listing(dstc, "dstc2_train")).dialogues[:600]
-    return Teacher(TrackerSettings().updated(FOR_CALLS | {"seeds": 1})).train(Lesson("best", dialogues))
+    return TRACKERS.stored("best").train(TrainingJob(dialogues, TrackerSettings().updated(FOR_CALLS | {"seeds": 1})))
 
 
 @pytest.mark.parametrize("name", ["dstc2_test.focus", "dstc2_dev.focus", "dstc2_dev.hwu_original"])
@@ -59,7 +59,7 @@ def test_the_rules_give_their_published_figures(cli, dstc, tmp_path, rule, accur
 def test_focus_believes_what_the_challenges_program_does(dstc, dev):
     ontology = dev.challenge.context.domain.ontology
     theirs = read_output(dstc / "reference/dstc2_dev.focus.track.json", dev)
-    for ours, reference in zip(RULES["focus"]().track(dev.dialogues), theirs, strict=True):
+    for ours, reference in zip(TRACKERS.stored("focus")().track(dev.dialogues), theirs, strict=True):
         np.testing.assert_allclose(over_values(ours, ontology), over_values(reference, ontology), atol=1e-9)
 
 
@@ -70,14 +70,14 @@ def joint_accuracy(tracker, calls):
 def test_trained_trackers_beat_focus_and_follow_slots_that_they_never_saw(best, dev, dstc):
     seed = read_calls(listing(dstc, "dstc3_seed"))
     for tracker in (best, *best.trained.members):
-        assert joint_accuracy(tracker, dev) > joint_accuracy(RULES["focus"](), dev)
+        assert joint_accuracy(tracker, dev) > joint_accuracy(TRACKERS.stored("focus")(), dev)
         assert nested(score_calls(seed, tracker.track(seed.dialogues)))["type"]["schedule 2"]["accuracy"] > 0.8
 
 
 def test_in_a_domain_that_it_never_saw_best_is_no_worse_than_any_rule(best, dstc, tmp_path):
     seed = read_calls(listing(dstc, "dstc3_seed"))
     best.save(tmp_path)
-    rules = [joint_accuracy(RULES[name](), seed) for name in ("top", "focus", "wang-lemon")]
+    rules = [joint_accuracy(TRACKERS.stored(name)(), seed) for name in ("top", "focus", "wang-lemon")]
     assert joint_accuracy(load_tracker(tmp_path), seed) >= max(rules)
 
 

@@ -1,4 +1,4 @@
-"""A trained tracker for the domains that it was trained in, and rules for any other."""
+"""Our most accurate tracker: value filters with MaxEnt in the domains that they trained in, and rules elsewhere."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,18 +7,21 @@ from phonetrack.outputs import new_folder
 from phonetrack.storage import Format
 from tracking.beliefs import Belief
 from tracking.dialogue import Context, Dialogue
-from tracking.trackers.interface import DESCRIPTION, Session, Tracker
-from tracking.trackers.loading import load_tracker
+from tracking.trackers.catalogue import TRACKERS, load_tracker
+from tracking.trackers.combined import Combined
+from tracking.trackers.interface import DESCRIPTION, Session, Tracker, TrainingJob
+from tracking.trackers.joint.tracker import Joint
+from tracking.trackers.maxent.tracker import MaxEntTracker
 from tracking.trackers.prior import Prior
 from tracking.trackers.rules import Focus
 
-FORMAT = Format("in-domain-tracker", 1)
+FORMAT = Format("best-tracker", 1)
 MOST_NEW_VALUES = 0.2  # as a share of an ontology's; a few more restaurants do not make another domain
 
 Values = dict[str, list[str]]  # of each slot
 
 
-class InDomain(Tracker):
+class Best(Tracker):
     """What is learnt from the words and slots of one domain misleads in another, where `focus` is more accurate."""
 
     def __init__(self, trained: Tracker, known: Values) -> None:
@@ -26,10 +29,14 @@ class InDomain(Tracker):
         self._pairs = {(slot, value) for slot, values in known.items() for value in values}
 
     @classmethod
-    def of(cls, trained: Tracker, dialogues: Sequence[Dialogue]) -> InDomain:
-        """For a tracker that was trained on `dialogues`."""
+    def train(cls, job: TrainingJob) -> Tracker:
+        """For spoken commands that is Joint."""
+        if job.dialogues[0].context.domain.commands:
+            return Joint.train(job)
+        filters = TRACKERS.stored("lstm").train(job._replace(features="Words"))
+        trained = Combined([filters, MaxEntTracker.train(job)], [2, 1])
         known: Values = {}
-        for ontology in dict.fromkeys(each.context.domain.ontology for each in dialogues):
+        for ontology in dict.fromkeys(each.context.domain.ontology for each in job.dialogues):
             for slot, values in ontology.values.items():
                 known[slot] = list(dict.fromkeys([*known.get(slot, []), *values]))
         return cls(trained, known)
@@ -47,8 +54,8 @@ class InDomain(Tracker):
             return self.trained.track(dialogues)
         return super().track(dialogues)
 
-    def having_met(self, goals: Prior) -> InDomain:
-        return InDomain(self.trained.having_met(goals), self.known)
+    def having_met(self, goals: Prior) -> Best:
+        return Best(self.trained.having_met(goals), self.known)
 
     def save(self, folder: Path) -> None:
         with new_folder(folder) as draft:
@@ -56,5 +63,5 @@ class InDomain(Tracker):
             self.trained.save(draft / "trained")
 
     @classmethod
-    def load(cls, folder: Path) -> InDomain:
+    def load(cls, folder: Path) -> Best:
         return cls(load_tracker(folder / "trained"), FORMAT.read_json(folder / DESCRIPTION)["known"])

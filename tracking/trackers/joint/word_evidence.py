@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from acoustics.cache import shortened
-from phonetrack.jit import compiled
+from phonetrack.jit import lanes, vectorised
 from tracking.dialogue import Context, Example, Turn
 from tracking.ontology import Domain
 
@@ -21,23 +21,32 @@ WORD_FEATURES = ("score", "clear_score", "confusions", "nearest_take", "mean_tak
 PAIR_FEATURES = ("phones", "scores", "length")
 
 
-@compiled(fastmath=True)
 def warped_distances(steps: np.ndarray, others: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    """The mean cost on the best alignment of `steps` with each run of `others`. All rows have length 1."""
-    costs = 1 - others @ steps.T
-    distances = np.empty(len(offsets) - 1)
-    for run in range(len(distances)):
-        best = np.full(len(steps) + 1, 1e9)
-        best[0] = 0
-        for row in costs[offsets[run] : offsets[run + 1]]:
-            diagonal, best[0] = best[0], 1e9
-            for j, cost in enumerate(row):
-                diagonal, best[j + 1] = best[j + 1], min(diagonal + 2 * cost, best[j + 1] + cost, best[j] + cost)
-        distances[run] = best[-1] / (len(steps) + offsets[run + 1] - offsets[run])
+    """The mean cost of dynamic time warping between `steps` and each run of `others`. All rows have length 1."""
+    return _warped(1 - steps @ others.T, offsets) if len(offsets) > 1 else np.zeros(0)
+
+
+@vectorised
+def _warped(costs: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """`costs` is (steps, the steps of all runs). Each run is a lane."""
+    lengths = offsets[1:] - offsets[:-1]
+    before, distances = np.full((len(costs) + 1, len(lengths)), 1e9), np.zeros(len(lengths))
+    now = before.copy()
+    before[0] = 0
+    for row in range(lengths.max()):
+        places = offsets[:-1] + np.minimum(row, lengths - 1)
+        now[0] = 1e9
+        for j in range(len(costs)):
+            for run in lanes(len(lengths)):
+                cost = costs[j, places[run]]
+                now[j + 1, run] = np.minimum(before[j, run] + cost, np.minimum(before[j + 1, run], now[j, run])) + cost
+        for ended in np.flatnonzero(lengths == row + 1):
+            distances[ended] = now[-1, ended] / (len(costs) + row + 1)
+        before, now = now, before
     return distances
 
 
-class Sounds(NamedTuple):
+class Recordings(NamedTuple):
     """Some recordings, in the form in which they are compared."""
 
     confidences: np.ndarray  # (recordings, words)
@@ -46,7 +55,7 @@ class Sounds(NamedTuple):
     offsets: np.ndarray
 
     @classmethod
-    def of(cls, recordings: Sequence[Turn | Example], domain: Domain) -> Sounds:
+    def of(cls, recordings: Sequence[Turn | Example], domain: Domain) -> Recordings:
         confidences = np.zeros((len(recordings), len(domain.words)))
         steps = [np.zeros((0, len(domain.lexicon.phones)))]
         for row, each in zip(confidences, recordings, strict=True):
@@ -60,12 +69,15 @@ class Sounds(NamedTuple):
         return cls(confidences, profiles, np.sqrt(np.vstack(steps), dtype=np.float32), np.cumsum(list(map(len, steps))))
 
     @classmethod
-    def joined(cls, singles: Sequence[Sounds]) -> Sounds:
-        confidences, profiles, steps, _ = zip(*singles, strict=True)
-        offsets = np.array([0, *accumulate(map(len, steps))])
-        return cls(np.concatenate(confidences), np.concatenate(profiles), np.concatenate(steps), offsets)
+    def joined(cls, singles: Sequence[Recordings]) -> Recordings:
+        return cls(
+            np.concatenate([each.confidences for each in singles]),
+            np.concatenate([each.profiles for each in singles]),
+            np.concatenate([each.steps for each in singles]),
+            np.array([0, *accumulate(len(each.steps) for each in singles)]),
+        )
 
-    def likeness(self, one: Sounds) -> np.ndarray:
+    def likeness(self, one: Recordings) -> np.ndarray:
         """(recordings, PAIR_FEATURES): how like each of these is to `one`."""
         phones = -warped_distances(one.steps, self.steps, self.offsets)
         lengths = -np.abs(np.log((self.offsets[1:] - self.offsets[:-1] + 1) / (len(one.steps) + 1)))
@@ -80,8 +92,8 @@ def _predicted_mistakes(domain: Domain) -> np.ndarray:
 @lru_cache(maxsize=16)
 def _mistakes_by_phones(words: tuple[tuple[int, ...], ...]) -> np.ndarray:
     spelt = [np.eye(max(map(max, words)) + 1, dtype=np.float32)[list(phones)] for phones in words]
-    offsets = np.cumsum([0, *map(len, spelt)])
-    odds = np.exp(-4 * np.array([warped_distances(each, np.vstack(spelt), offsets) for each in spelt]))
+    joined, offsets = np.vstack(spelt), np.cumsum([0, *map(len, spelt)])
+    odds = np.exp(-4 * np.array([warped_distances(each, joined, offsets) for each in spelt]))
     np.fill_diagonal(odds, 0)
     return odds / odds.sum(axis=1, keepdims=True)
 
@@ -99,17 +111,17 @@ def confusions(context: Context) -> np.ndarray:
     return heard / heard.sum(axis=1, keepdims=True)
 
 
-class Speaker:
+class SpeakerExamples:
     """All that a context holds of one voice."""
 
     def __init__(self, context: Context) -> None:
         examples: Mapping[str, Sequence[Example]] = context.examples
         self.words = np.array([context.domain.index[word] for word, own in examples.items() for _ in own], int)
-        self.sounds = Sounds.of([each for own in examples.values() for each in own], context.domain)
+        self.sounds = Recordings.of([each for own in examples.values() for each in own], context.domain)
         mistakes = confusions(context)
         self._sources = mistakes / mistakes.sum(axis=0)
 
-    def evidence(self, sound: Sounds) -> tuple[np.ndarray, np.ndarray]:
+    def evidence(self, sound: Recordings) -> tuple[np.ndarray, np.ndarray]:
         """(words, WORD_FEATURES) of one recording, and its likeness (examples, PAIR_FEATURES) to each example."""
         confidences, likeness = sound.confidences[0], self.sounds.likeness(sound)
         features = np.zeros((len(confidences), len(WORD_FEATURES)))

@@ -8,20 +8,16 @@ from typing import Any
 import numpy as np
 
 from acoustics.cache import Cache
-from acoustics.corpora.listing import TEST
 from acoustics.corpora.uaspeech import INTELLIGIBILITY
 from acoustics.evaluation.figures import accuracy_interval, calibration_error
-from phonetrack.storage import Format
 from phonetrack.text import read_toml
 from recipes import demo
 from recipes.recipe import DEMO
 from recipes.stages.run import Run
 
-FORMAT = Format("results", 1)
-
 
 def gather_results(run: Run) -> dict[str, Any]:
-    cache, rows = run.cache, tested_rows(run.cache)
+    cache, rows = run.cache, run.cache.tested_rows()
 
     def errors_by(labels: Sequence[str], index: np.ndarray) -> dict[str, Any]:
         own = np.array(labels)[index[rows]]
@@ -71,11 +67,6 @@ def _add_published(results: dict[str, Any]) -> None:
 
 def _by_intelligibility(item: tuple[str, Any]) -> int:
     return [*INTELLIGIBILITY, item[0]].index(item[0])
-
-
-def tested_rows(cache: Cache) -> np.ndarray:
-    """The test recordings as they were spoken, without their time-scaled copies."""
-    return np.flatnonzero((cache.split == TEST) & (cache.rate == 1))
 
 
 def _errors(cache: Cache, rows: np.ndarray) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from phonetrack.progress import tracked
 from phonetrack.settings import Settings
 from phonetrack.tensors import one_core, seeded
 from phonetrack.workers import stop_if_cancelled
-from tracking.phone_encoder import PhoneEncoder
+from tracking.phone_encoder.autoencoder import PhoneEncoder
 
 HELD_OUT_SHARE = 0.05
 ENOUGH_WORDS = 20_000  # a smaller dictionary is filled up with made-up words

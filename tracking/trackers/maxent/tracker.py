@@ -3,35 +3,25 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
-from pydantic import Field
 from scipy import sparse
 
 from phonetrack.errors import InputError
 from phonetrack.outputs import new_folder
 from phonetrack.progress import tracked
-from phonetrack.settings import Settings
 from phonetrack.storage import Format
 from phonetrack.workers import stop_if_cancelled
 from tracking.beliefs import Belief
 from tracking.dialogue import Context, Dialogue, Turn
-from tracking.trackers.interface import DESCRIPTION, Session, Tracker
+from tracking.trackers.interface import DESCRIPTION, Session, Tracker, TrainingJob
 from tracking.trackers.log_linear import Choices, fit_sparse
-from tracking.trackers.maxent_features import AT, FEATURE_SETS, NAMES, UNGROUNDED, History, columns
-from tracking.trackers.partition import PartitionSettings, PartitionTracker
+from tracking.trackers.maxent.features import AT, FEATURE_SETS, NAMES, UNGROUNDED, History, columns
+from tracking.trackers.partition import PartitionTracker
 from tracking.trackers.prior import Prior
+from tracking.trackers.settings import MaxEntSettings, PartitionSettings
 
 FORMAT = Format("maxent-tracker", 1)
-
-
-class MaxEntSettings(Settings):
-    features: tuple[Literal["paper", "recency"], ...] = ("paper", "recency")
-    prior_penalty: float = Field(default=10, ge=0)  # L1 weights
-    penalty: float = Field(default=3, ge=0)
-    least_gain: float = Field(default=0.1, ge=0)  # for each iteration, or training stops
-    two_step: bool = False  # DM_COND: first the features that owe nothing to confirmations, then the others
 
 
 @dataclass(frozen=True)
@@ -41,6 +31,10 @@ class MaxEntTracker(Tracker):
     partition: PartitionTracker  # whose belief is a feature, and whose prior another
     shared: np.ndarray
     slots: Mapping[str, np.ndarray]
+
+    @classmethod
+    def train(cls, job: TrainingJob) -> MaxEntTracker:
+        return cls.trained(job.dialogues, job.settings.maxent, job.settings.partition)
 
     @classmethod
     def trained(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -14,16 +14,17 @@ from phonetrack.storage import Format
 from phonetrack.workers import stop_if_cancelled
 from tracking.beliefs import Belief
 from tracking.dialogue import Context, Dialogue, Turn
-from tracking.trackers.interface import DESCRIPTION, Session, Tracker
-from tracking.trackers.log_linear import Choices, fit_near
-from tracking.trackers.replies import Replies
-from tracking.trackers.word_evidence import PAIR_FEATURES, WORD_FEATURES, Sounds, Speaker
+from tracking.ontology import Ontology
+from tracking.trackers.interface import DESCRIPTION, Session, Tracker, TrainingJob
+from tracking.trackers.joint.replies import Replies
+from tracking.trackers.joint.word_evidence import PAIR_FEATURES, WORD_FEATURES, Recordings, SpeakerExamples
 
 FORMAT = Format("joint-tracker", 1)
-FIRMNESS = 10  # with which few takes are held to the usual weights
+PRIOR_PRECISION = 10  # with which few takes are held to the usual weights
 PERSISTENCES = (0.3, 0.1, 1.0, 0.0)  # the usual one first
-PERSISTENCE_DIALOGUES = 200
-MOST_EARS = 64
+PERSISTENCE_DIALOGUES, PERSISTENCE_GOALS = 200, 100
+MOST_SHARED = 64
+CACHED_CHANCES = 2**20  # numbers, for one speaker
 
 
 @dataclass(frozen=True)
@@ -41,8 +42,9 @@ class Joint(Tracker):
     persistence: float = PERSISTENCES[0]  # how much an earlier turn weighs beside all else that is known of its word
 
     @classmethod
-    def trained(cls, dialogues: Sequence[Dialogue]) -> Joint:
+    def train(cls, job: TrainingJob) -> Joint:
         """The weights learn from each recording once, however many turns replayed it."""
+        dialogues = job.dialogues
         if not all(each.sources for each in dialogues):
             raise InputError(
                 "Joint learns from simulated dialogues, which say what word was spoken. For calls use `best`."
@@ -50,51 +52,54 @@ class Joint(Tracker):
         words, pairs, met = [], [], set()
         for dialogue in tracked(dialogues, "Joint", len(dialogues)):
             stop_if_cancelled()
-            domain, speaker = dialogue.context.domain, Speaker(dialogue.context)
+            domain, speaker = dialogue.context.domain, SpeakerExamples(dialogue.context)
             for turn, source in zip(dialogue.turns, dialogue.sources, strict=True):
                 if (key := (domain.commands, dialogue.speaker, *source)) not in met:
                     met.add(key)
-                    features, likeness = speaker.evidence(Sounds.of([turn], domain))
+                    features, likeness = speaker.evidence(Recordings.of([turn], domain))
                     words.append((features, np.arange(len(features)) == domain.index[source.word]))
                     pairs.append((likeness, speaker.words == domain.index[source.word]))
-        # Time-scaled copies are no new evidence, so the prior is made as much firmer as they are many.
-        firmness = FIRMNESS * len(met) / len({(key[1], *key[3:]) for key in met})
+        # Time-scaled copies are no new evidence, so the prior is made as much more precise as they are many.
+        precision = PRIOR_PRECISION * len(met) / len({(key[1], *key[3:]) for key in met})
         fitted = cls(
-            Replies.counted(dialogues), _fit(words, cls.word_weights, firmness), _fit(pairs, cls.pair_weights, firmness)
+            Replies.counted(dialogues),
+            _fit(words, cls.word_weights, precision),
+            _fit(pairs, cls.pair_weights, precision),
         )
+        sample = list(map(_with_likely_goals, dialogues[:PERSISTENCE_DIALOGUES]))
         candidates = [replace(fitted, persistence=each) for each in PERSISTENCES]
-        return max(candidates, key=lambda each: each._log_likelihood(dialogues[:PERSISTENCE_DIALOGUES]))
+        return max(candidates, key=lambda each: each._log_likelihood(sample))
 
     def _log_likelihood(self, dialogues: Sequence[Dialogue]) -> float:
         pairs = zip(dialogues, self.track(dialogues), strict=True)
         return float(np.log([(belief.joint or {})[each.goal] for each, own in pairs for belief in own]).sum())
 
     def start(self, context: Context) -> Session:
-        return self._session(_Ear(self, context))
+        return self._session(_Likelihoods(self, context))
 
     def start_each(self, contexts: Sequence[Context]) -> Iterator[Session]:
-        """Dialogues with the same examples share an ear, since they replay the same recordings many times."""
-        ears: dict[tuple[int, ...], _Ear] = {}
+        """Dialogues with the same examples share likelihoods, since they replay the same recordings many times."""
+        shared: dict[tuple[int, ...], _Likelihoods] = {}
         for context in contexts:
             key = (id(context.domain), *(id(each) for own in context.examples.values() for each in own))
-            ear = ears.pop(key, None) or _Ear(self, context)
-            ears = dict(list(ears.items())[-MOST_EARS:]) | {key: ear}
-            yield self._session(ear)
+            likelihoods = shared.pop(key, None) or _Likelihoods(self, context)
+            shared = dict(list(shared.items())[-MOST_SHARED:]) | {key: likelihoods}
+            yield self._session(likelihoods)
 
-    def _session(self, ear: _Ear) -> Session:
-        ontology, earlier = ear.domain.ontology, list[Sounds]()
+    def _session(self, likelihoods: _Likelihoods) -> Session:
+        ontology, earlier = likelihoods.domain.ontology, list[Recordings]()
         belief = np.ones(len(ontology.goals))
-        was_said = np.zeros((0, len(belief), len(ear.domain.words)))  # for each earlier turn and goal
+        was_said = np.zeros((0, len(belief), len(likelihoods.domain.words)))  # for each earlier turn and goal
 
         def update(turn: Turn) -> Belief:
             nonlocal belief, was_said
-            sound, fit, usual = ear.heard(turn)
+            sound, fit, usual = likelihoods.heard(turn)
             if earlier and usual:
-                alike = np.exp(Sounds.joined(earlier).likeness(sound) @ self.pair_weights) / usual
+                alike = np.exp(Recordings.joined(earlier).likeness(sound) @ self.pair_weights) / usual
                 fit = (fit + self.persistence * np.einsum("t,tgw->gw", alike, was_said)) / (
                     1 + self.persistence * was_said.sum(axis=0)
                 )
-            said = ear.chances(turn.system[0]) * fit
+            said = likelihoods.chances(turn.system[0]) * fit
             belief = np.maximum(belief * said.sum(axis=1), 1e-200)
             belief /= belief.sum()
             was_said = np.concatenate([was_said, [said / said.sum(axis=1, keepdims=True)]])
@@ -121,30 +126,49 @@ class Joint(Tracker):
         return cls(Replies(**content["replies"]), words, pairs, content["persistence"])
 
 
-class _Ear:
+class _Likelihoods:
     """What a tracker makes of one speaker's recordings, each worked out once."""
 
     def __init__(self, tracker: Joint, context: Context) -> None:
         if not context.domain.commands:
             raise InputError("Joint tracks spoken commands, and cannot follow real calls.")
-        self.domain, self._tracker, self._speaker = context.domain, tracker, Speaker(context)
-        self.chances = cache(partial(tracker.replies.chances, domain=context.domain))
-        self._known: dict[tuple[object, ...], tuple[Sounds, np.ndarray, float]] = {}
+        self.domain, self._tracker, self._speaker = context.domain, tracker, SpeakerExamples(context)
+        prompts = max(CACHED_CHANCES // (len(context.domain.goal_words) * len(context.domain.words)), 1)
+        self.chances = lru_cache(prompts)(partial(tracker.replies.chances, domain=context.domain))
+        self._known: dict[tuple[object, ...], tuple[Recordings, np.ndarray, float]] = {}
 
-    def heard(self, turn: Turn) -> tuple[Sounds, np.ndarray, float]:
+    def heard(self, turn: Turn) -> tuple[Recordings, np.ndarray, float]:
         """The recording, each word's fit to it, and how like it the speaker's examples usually are, or 0."""
         key = (*turn.heard.items(), turn.posteriors is None or turn.posteriors.tobytes())
         if key not in self._known:
-            features, likeness = self._speaker.evidence(sound := Sounds.of([turn], self.domain))
+            features, likeness = self._speaker.evidence(sound := Recordings.of([turn], self.domain))
             fit = np.exp((scores := features @ self._tracker.word_weights) - scores.max())
             usual = np.exp(likeness @ self._tracker.pair_weights).mean() if len(likeness) else 0
             self._known[key] = sound, fit / fit.mean(), usual
         return self._known[key]
 
 
-def _fit(cases: list[tuple[np.ndarray, np.ndarray]], usual: tuple[float, ...], firmness: float) -> tuple[float, ...]:
+def _fit(cases: list[tuple[np.ndarray, np.ndarray]], usual: tuple[float, ...], precision: float) -> tuple[float, ...]:
+    from tracking.trackers.log_linear import Choices, fit_near  # scipy is no part of the runtime
+
     if not (cases := [(features, right) for features, right in cases if right.any()]):
         return usual
     features, right = zip(*cases, strict=True)
     choices = Choices(np.vstack(features), np.array(list(map(len, right))), np.concatenate(right))
-    return tuple(fit_near(choices, np.array(usual), firmness).tolist())
+    return tuple(fit_near(choices, np.array(usual), precision).tolist())
+
+
+def _with_likely_goals(dialogue: Dialogue) -> Dialogue:
+    """The same dialogue in an ontology of its own goal and those whose words were heard most, if that is smaller.
+
+    The others' beliefs stay near zero, and following thousands of them would take minutes.
+    """
+    domain = dialogue.context.domain
+    if len(domain.ontology.goals) <= PERSISTENCE_GOALS:
+        return dialogue
+    heard = Recordings.of(dialogue.turns, domain).confidences.sum(axis=0)
+    likely = np.argsort(-heard[domain.goal_words].sum(axis=1), kind="stable")[:PERSISTENCE_GOALS]
+    goals = tuple(dict.fromkeys([dialogue.goal, *(domain.ontology.goals[number] for number in likely)]))
+    values = tuple(map(tuple, domain.ontology.values.values()))  # all stay, since prompts and examples name them
+    smaller = replace(domain, ontology=Ontology(domain.ontology.slots, goals, values))
+    return replace(dialogue, context=replace(dialogue.context, domain=smaller))

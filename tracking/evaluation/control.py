@@ -1,49 +1,42 @@
 """Closed-loop evaluation: how often a system carries out the right command, and in how many turns."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
-from pydantic import Field
 
 from phonetrack.progress import tracked
-from phonetrack.settings import Settings
 from phonetrack.workers import in_parallel
-from tracking.policies import PATIENCE
-from tracking.policies.informed import InformedPolicy
+from tracking.evaluation.scoring import Outcome, speaker_means
+from tracking.policies.catalogue import new_policy
 from tracking.policies.interface import Policy
 from tracking.policies.thresholds import ThresholdPolicy
-from tracking.scoring import Outcome, speaker_means
+from tracking.settings import ControlSettings
 from tracking.simulation.dialogues import Episode, simulate
+from tracking.simulation.speaker import RecordedSpeaker
 from tracking.simulation.user import LEVELS, OTHER_LEVELS
-from tracking.simulation.voice import Voice
 from tracking.trackers.interface import Tracker
-from tracking.trackers.joint import Joint
 
 MEASURES = ("success", "wrong", "turns", "reward")
 PATIENCES = (2, 3, 6, 12, 25, 50, 100, 400)  # the points of our curve
 
 
-class ControlSettings(Settings):
-    dialogues: int = Field(default=0, ge=0, le=1_000_000)  # for each system and vocabulary; 0 leaves the stage out
-    tuning_dialogues: int = Field(default=360, ge=1, le=100_000)  # for each policy that is tried
-    patience: float = Field(default=PATIENCE, gt=0)
-
-
 class Trial(NamedTuple):
     """One vocabulary's domain B, and the trackers that were trained in its domain A."""
 
-    training: Sequence[Voice]  # on which policies are tuned
-    test: Sequence[Voice]
+    training: Sequence[RecordedSpeaker]  # on which policies are tuned
+    test: Sequence[RecordedSpeaker]
     trackers: Mapping[str, Tracker]
     seed: Sequence[int]
+    rejection: bool
 
     def reward(self, tracker: Tracker, policy: Policy, count: int) -> float:
-        return sum(each.reward for each in simulate(self.training, tracker, [policy], count, [*self.seed, 5], LEVELS))
+        episodes = simulate(self.training, tracker, [policy], count, [*self.seed, 5], LEVELS, rejection=self.rejection)
+        return sum(each.reward for each in episodes)
 
     def tested(self, tracker: Tracker, policy: Policy, count: int) -> list[Episode]:
         """On test takes, with users who behave unlike those that anything was trained or tuned on."""
-        return simulate(self.test, tracker, [policy], count, [*self.seed, 6], OTHER_LEVELS)
+        return simulate(self.test, tracker, [policy], count, [*self.seed, 6], OTHER_LEVELS, rejection=self.rejection)
 
 
 def figures(vocabularies: Sequence[Sequence[Episode]]) -> dict[str, Any]:
@@ -51,7 +44,7 @@ def figures(vocabularies: Sequence[Sequence[Episode]]) -> dict[str, Any]:
 
     def outcome(each: Episode) -> Outcome:
         wrong = each.done is not None and not each.success
-        return Outcome(each.dialogue, np.array([[each.success, wrong, len(each.dialogue.turns), each.reward]], float))
+        return Outcome(each.dialogue, np.array([[each.success, wrong, each.utterances, each.reward]], float))
 
     means, intervals = speaker_means([list(map(outcome, own)) for own in vocabularies])
     intervals[:2] = intervals[:2].clip(0, 1)
@@ -82,17 +75,18 @@ def paper_system(trials: Sequence[Trial], names: Sequence[str], settings: Contro
     return system | {"tracker": name, "curve": curve}
 
 
-def our_system(trials: Sequence[Trial], settings: ControlSettings, *, curve: bool = True) -> dict[str, Any]:
-    """Joint with the informed policy."""
+def tested_system(
+    trials: Sequence[Trial], settings: ControlSettings, tracker: str, policy: str = "informed", *, curve: bool = False
+) -> dict[str, Any]:
+    """One tracker with one policy, which is not tuned. With `curve`, also at other degrees of patience."""
 
     def measured(patience: float, count: int) -> dict[str, Any]:
-        episodes = []
-        for trial in trials:
-            tracker = cast(Joint, trial.trackers["Joint"])
-            episodes.append(trial.tested(tracker, InformedPolicy(patience, tracker.replies), count))
+        episodes = [
+            it.tested(it.trackers[tracker], new_policy(policy, it.trackers[tracker], patience), count) for it in trials
+        ]
         return figures(episodes) | {"patience": patience}
 
     points = [
         measured(each, -(-settings.dialogues // 3)) for each in tracked(PATIENCES * curve, "curve", len(PATIENCES))
     ]
-    return measured(settings.patience, settings.dialogues) | {"tracker": "Joint", "curve": points}
+    return measured(settings.patience, settings.dialogues) | {"tracker": tracker, "curve": points}

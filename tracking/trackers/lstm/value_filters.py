@@ -9,9 +9,11 @@ from torch import Tensor, nn
 
 from phonetrack.errors import InputError
 from tracking.dialogue import Context
-from tracking.trackers.batches import Batch
-from tracking.trackers.call_features import Acts, Words
-from tracking.trackers.features import Feature, General, Inventory
+from tracking.trackers.catalogue import FEATURES
+from tracking.trackers.features import Inventory
+from tracking.trackers.lstm.batches import Batch
+from tracking.trackers.lstm.call_features import Acts, Words
+from tracking.trackers.lstm.command_features import General
 
 LINEAR, HIDDEN = 20, 30
 PADDED = 32  # a third faster than 30. The spare units have no weight in or out, so they never get a gradient
@@ -31,7 +33,7 @@ class ValueFilters(nn.Module):
     def __init__(self, names: Sequence[str], inventory: Inventory) -> None:
         super().__init__()
         self.names, self.inventory = list(names), inventory
-        self.features = [Feature.known[name](inventory) for name in names]
+        self.features = [FEATURES.stored(name)(inventory) for name in names]
         self.encoders = nn.ModuleList(self.features)
         self.linear = nn.Linear(sum(feature.width for feature in self.features), LINEAR)
         self.lstm = nn.LSTM(LINEAR, PADDED)
@@ -81,5 +83,5 @@ def require_suitable(names: Sequence[str], context: Context) -> None:
         raise InputError(
             "This tracker learnt from simulated dialogues, where every slot has a value. Train one on calls."
         )
-    for name in (each for each in names if Feature.known[each].needs_commands):
+    for name in (each for each in names if FEATURES.stored(each).needs_commands):
         raise InputError(f"{name} needs spoken commands, which calls do not have. For those there is {Words.name}.")

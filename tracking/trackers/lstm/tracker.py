@@ -10,20 +10,24 @@ from torch import Tensor
 
 from phonetrack.errors import InputError
 from phonetrack.outputs import new_folder
+from phonetrack.progress import tracked
+from phonetrack.registry import is_users_name
 from phonetrack.storage import Format
 from phonetrack.tensors import load_modules, one_core, save_modules, seeded
-from phonetrack.workers import stop_if_cancelled
+from phonetrack.workers import in_parallel, stop_if_cancelled
 from tracking.beliefs import Belief
 from tracking.dialogue import Context, Dialogue, Turn
 from tracking.ontology import Ontology
-from tracking.phone_encoder import PhoneEncoder
-from tracking.trackers.batches import Extracted
-from tracking.trackers.features import Feature, Inventory
-from tracking.trackers.interface import DESCRIPTION, Session, Sessions, Tracker
-from tracking.trackers.value_filters import PADDED, ValueFilters, require_suitable
+from tracking.phone_encoder.autoencoder import PhoneEncoder
+from tracking.trackers.catalogue import FEATURES
+from tracking.trackers.features import Inventory
+from tracking.trackers.interface import DESCRIPTION, Session, Sessions, Tracker, TrainingJob
+from tracking.trackers.lstm.batches import Extracted
+from tracking.trackers.lstm.training import DIALOGUES_AT_ONCE, fit_filters
+from tracking.trackers.lstm.value_filters import PADDED, ValueFilters, require_suitable
+from tracking.trackers.settings import LstmSettings
 
 FORMAT = Format("lstm-tracker", 1)
-DIALOGUES_AT_ONCE = 32
 ENCODER_FOLDER = "phone-encoder"
 
 
@@ -33,6 +37,17 @@ class LstmTracker(Tracker):
     def __init__(self, members: Sequence[ValueFilters], validation_loss: Sequence[float]) -> None:
         self.members = list(members)
         self.validation_loss = list(validation_loss)  # after each epoch, in nats for each slot and turn
+
+    @classmethod
+    def train(cls, job: TrainingJob) -> LstmTracker:
+        def trained(repeat: int) -> LstmTracker:
+            seed = int(np.random.default_rng([job.seed, job.vocabulary, repeat]).integers(2**32))
+            return train_filters(
+                job.features, job.dialogues, job.settings, seed, validation=job.validation, encoder=job.encoder
+            )
+
+        repeats = job.repeats or range(job.settings.seeds)
+        return cls.combined(list(tracked(in_parallel(trained, repeats), "seeds" * (len(repeats) > 1), len(repeats))))
 
     @classmethod
     def combined(cls, trackers: Sequence[LstmTracker]) -> LstmTracker:
@@ -52,8 +67,10 @@ class LstmTracker(Tracker):
     @classmethod
     def load(cls, folder: Path) -> LstmTracker:
         description = FORMAT.read_json(folder / DESCRIPTION)
-        for name in set(description["features"]) - Feature.known.keys():
-            raise InputError(f"{folder} uses the feature '{name}'. Import the module that defines it first.")
+        for name in (each for each in description["features"] if not (is_users_name(each) or FEATURES.find(each))):
+            raise InputError(
+                f"{folder} uses the feature '{name}'. Import the module that defines it, as --import does."
+            )
         encoder = PhoneEncoder.load(folder / ENCODER_FOLDER) if (folder / ENCODER_FOLDER).exists() else None
         inventory = Inventory(tuple(description["phones"]), tuple(description["commands"]), encoder)
         with seeded(0):  # new layers draw random numbers, which a thread that trains beside us must not lose
@@ -127,3 +144,19 @@ def _belief(ontology: Ontology, row: np.ndarray) -> Belief:
     if ontology.goals:
         return belief
     return Belief({slot: {value: p for value, p in own.items() if value and p} for slot, own in belief.slots.items()})
+
+
+def train_filters(
+    features: str,
+    dialogues: Sequence[Dialogue],
+    settings: LstmSettings,
+    seed: int,
+    *,
+    validation: Sequence[Dialogue] = (),
+    encoder: PhoneEncoder | None = None,
+) -> LstmTracker:
+    """Train from one seed, on dialogues with the same slots. `features` is a name such as 'ValAcc-PostSeq'.
+
+    Without `validation` dialogues a share of `dialogues` is held out. ValPhEnc uses `encoder`, or `encoder_for`.
+    """
+    return LstmTracker(*fit_filters(features, dialogues, settings, seed, validation, encoder))

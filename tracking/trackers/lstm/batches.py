@@ -10,7 +10,8 @@ from torch import Tensor
 
 from tracking.dialogue import Context, Dialogue
 from tracking.ontology import Domain, Ontology
-from tracking.trackers.features import Feature, General
+from tracking.trackers.features import Feature
+from tracking.trackers.lstm.command_features import General
 
 # A value's chance of being sampled follows the confidence and the confirmations that it had, plus this.
 UNMENTIONED = 0.1

@@ -1,0 +1,1 @@
+"""Scoring trackers on fixed dialogues, and whole systems in closed loop."""

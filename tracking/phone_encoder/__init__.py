@@ -1,0 +1,1 @@
+"""The autoencoder that gives a pronunciation a code of fixed length."""

@@ -1,0 +1,1 @@
+"""The LSTM value filters of Casanueva et al. (2016): their inputs, network and training."""

@@ -1,0 +1,1 @@
+"""The maximum-entropy tracker of Lee and Eskenazi (2013)."""
