@@ -57,7 +57,7 @@ def read_segment(stream: BinaryIO, start: float, end: float | None) -> Segment:
         if sought := start > SEEK_FROM_SECONDS:
             container.seek(round((origin + start - 1) * av.time_base))
         blocks: list[np.ndarray] = []
-        rate, skipped, length = track.rate, 0, 0
+        rate, skipped, length = track.cctx.rate, 0, 0
         for frame in (each for decoded in container.decode(track) for each in to_float.resample(decoded)):
             if not blocks:
                 rate = frame.sample_rate

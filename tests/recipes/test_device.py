@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 from torch.overrides import TorchFunctionMode
-from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._python_dispatch import TorchDispatchMode, _disable_current_modes
 from torch.utils._pytree import tree_leaves
 
 from acoustics.audio import read_audio
@@ -57,6 +57,14 @@ class NoMixing(TorchDispatchMode):
 
 
 def test_no_operation_mixes_two_devices(toy, tmp_path, monkeypatch):
+    export = torch.onnx.export
+
+    def export_unwatched(module, arguments, *rest, **options):  # torch cannot trace under a dispatch mode
+        assert len(set(map(moved, [*module.state_dict().values(), *arguments]))) == 1
+        with _disable_current_modes(), torch._C.DisableTorchFunction():
+            export(module, arguments, *rest, **options)
+
+    monkeypatch.setattr(torch.onnx, "export", export_unwatched)
     monkeypatch.setattr(tensors, "torch_device", lambda _: STAND_IN)
     recipe = load_recipe(toy / "recipe.toml", changes=["train.epochs=2", "train.batch=128", "adapt.batch=128"])
     with using(jobs=1), Moves(), NoMixing() as watch:

@@ -40,11 +40,11 @@ def test_training_goes_on_at_its_last_epoch(toy, toy_run, tmp_path, monkeypatch)
     shutil.copytree(toy_run, tmp_path, dirs_exist_ok=True, ignore=shutil.ignore_patterns("train"))
     epoch, done = Trainer._epoch, []
 
-    def at_most_five(trainer, sampler, alignments, number):
+    def at_most_five(trainer, sampler, alignments, number, *rest):
         if len(done) == 5 * attempt:
             raise KeyboardInterrupt
         done.append(number)
-        return epoch(trainer, sampler, alignments, number)
+        return epoch(trainer, sampler, alignments, number, *rest)
 
     monkeypatch.setattr(Trainer, "_epoch", at_most_five)
     for attempt in range(1, 6):  # noqa: B007
@@ -95,4 +95,4 @@ def test_the_estimates_cover_what_the_large_stages_store(toy_run):
     for stage in (
         each for each in STAGES if each.name in ("features", "train", "adapt", "decode", "cache", "simulate")
     ):
-        assert 1 <= stage.disk(run) / StageFolder(toy_run, stage.name).bytes_stored() < 10, stage.name
+        assert 1 <= stage.bytes_needed(run) / StageFolder(toy_run, stage.name).bytes_stored() < 10, stage.name
