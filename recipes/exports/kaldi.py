@@ -16,8 +16,7 @@ from acoustics.kaldi_files import archive_writer, kaldi_ids, plain_name
 from acoustics.lexicon import STATES_PER_PHONE
 from acoustics.recognition.model import Model
 from phonetrack.outputs import new_folder
-from phonetrack.progress import tracked
-from phonetrack.workers import in_parallel
+from phonetrack.workers import in_batches
 from recipes.exports.audio import write_audio
 from recipes.stages.run import Run
 
@@ -69,7 +68,7 @@ def _write_archives(run: Run, utterances: Sequence[Utterance], names: dict[str, 
 
     with ExitStack() as stack:
         writers = {}
-        computed = tracked(in_parallel(matrices, utterances), f"writing {split}", len(utterances))
+        computed = in_batches(lambda batch: map(matrices, batch), utterances, f"writing {split}")
         for each, found in zip(utterances, computed, strict=True):
             for kind, matrix in found.items():
                 if kind not in writers:
