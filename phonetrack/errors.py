@@ -14,11 +14,14 @@ TRAINING_LIBRARIES = frozenset(
         "librosa",
         "llvmlite",
         "matplotlib",
+        "msgspec",
         "numba",
         "onnx",
         "scipy",
+        "tomli_w",
+        "torch",
+        "torchaudio",
     }
-    | {"msgspec", "tomli_w", "torch", "torchaudio"}
 )
 
 

@@ -93,9 +93,14 @@ class Audio(NamedTuple):
     file_length: int | None  # as in `Segment`
 
 
-def entry_audio(entry: Entry) -> Audio | Fault:
-    if entry.cut is not None:
-        return _cut_audio(entry)
+def read_entry(entry: Entry) -> Audio | np.ndarray | Fault:
+    """Its audio, or its Kaldi features if it has those instead."""
+    if entry.matrix is not None:
+        return _matrix(entry)
+    return _file_audio(entry) if entry.cut is None else _cut_audio(entry)
+
+
+def _file_audio(entry: Entry) -> Audio | Fault:
     found = []
     for path, channels in ((entry.path, entry.channels), *entry.other_files):
         try:
@@ -125,7 +130,7 @@ def digest_of(values: np.ndarray) -> str:
     return sha256(np.ascontiguousarray(values).data).hexdigest()[:16]
 
 
-def entry_matrix(entry: Entry) -> np.ndarray | Fault:
+def _matrix(entry: Entry) -> np.ndarray | Fault:
     try:
         matrix = read_matrix(entry.path, entry.matrix or 0)
     except InputError as error:

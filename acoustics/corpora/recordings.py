@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from acoustics.audio.frames import FRAME_SECONDS, frame_count
-from acoustics.corpora.listing import Audio, Entry, Fault, FaultKind, digest_of, entry_audio, entry_matrix
+from acoustics.corpora.listing import Audio, Entry, Fault, FaultKind, digest_of, read_entry
 from acoustics.corpora.same_take import phase_spectrum, same_takes
 from acoustics.corpora.takes import numbered_takes, simultaneous, take_label
 from acoustics.lexicon import Lexicon
@@ -39,7 +39,7 @@ def read_recordings(entries: Sequence[Entry], lexicon: Lexicon) -> WordRecording
     compare = len(set(labels)) > 1 and not all(entry.microphone for entry in entries)
     results, spectra = [], {}
     for number, entry in enumerate(entries):
-        read = entry_audio(entry) if entry.matrix is None else entry_matrix(entry)
+        read = read_entry(entry)
         results.append(read if isinstance(read, Fault) else checked(entry, read, lexicon))
         if compare and isinstance(read, Audio) and isinstance(results[-1], Usable):
             spectra[number] = phase_spectrum(read.samples, read.rate)

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from acoustics.corpora.labels import respelt
-from acoustics.corpora.listing import Audio, Entry, Fault, digest_of, entry_audio, entry_matrix
+from acoustics.corpora.listing import Audio, Entry, Fault, digest_of, read_entry
 from acoustics.corpora.recordings import checked
 from acoustics.decoding.recogniser import Recogniser, Recognition
 from acoustics.decoding.times import Times, forced_alignment, word_times
@@ -48,7 +48,7 @@ def recognize_entries(
             log.info("New to the model, and heard %s: %s.", how, some_of(sorted(names)))
 
     def recognised(entry: Entry) -> tuple[Entry, Recognition | Fault, str]:
-        if isinstance(read := _read(entry), Fault):
+        if isinstance(read := read_entry(entry), Fault):
             return entry, read, ""
         features = _features(read, settings)
         result = model.decide(model.hear_features(features, entry.speaker, pooled=False), columns)
@@ -65,7 +65,7 @@ def align_entries(model: Recogniser, entries: Sequence[Entry]) -> Iterator[Times
     """The times of each entry, whose word must be in the model's spelling."""
 
     def aligned(entry: Entry) -> Times | Fault:
-        if isinstance(read := _read(entry), Fault):
+        if isinstance(read := read_entry(entry), Fault):
             return read
         if isinstance(usable := checked(entry, read, model.lexicon), Fault):
             return usable
@@ -81,7 +81,8 @@ def align_entries(model: Recogniser, entries: Sequence[Entry]) -> Iterator[Times
 
 def _self_trained(model: Recogniser, entries: Sequence[Entry], columns: Sequence[int]) -> Recogniser | None:
     def readable(some: Sequence[Entry]) -> list[np.ndarray | None]:
-        return [None if isinstance(it, Fault) else _features(it, model.settings.features) for it in map(_read, some)]
+        settings = model.settings.features
+        return [None if isinstance(it, Fault) else _features(it, settings) for it in map(read_entry, some)]
 
     try:
         with needing_the_full_install():
@@ -91,10 +92,6 @@ def _self_trained(model: Recogniser, entries: Sequence[Entry], columns: Sequence
     except InputError as reason:
         log.info("Not adapted to %s without labels. %s", entries[0].speaker, reason)
         return None
-
-
-def _read(entry: Entry) -> Audio | np.ndarray | Fault:
-    return entry_audio(entry) if entry.matrix is None else entry_matrix(entry)
 
 
 def _features(read: Audio | np.ndarray, settings: FeatureSettings) -> np.ndarray:
