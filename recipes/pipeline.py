@@ -11,6 +11,7 @@ from phonetrack.digests import file_digest, fingerprint
 from phonetrack.errors import InputError, unknown_name
 from phonetrack.outputs import require_space, write_whole
 from recipes import demo
+from recipes.earlier_runs import as_first_released, as_trained
 from recipes.recipe import DEMO, Recipe
 from recipes.run_folder import claimed, record_run
 from recipes.stage_folder import Output, StageFolder
@@ -36,6 +37,7 @@ def run_recipe(
     The stages before `first` must be up to date already. `force` computes the chosen ones regardless.
     A folder that holds a run on other recordings is refused, unless `force` or `replace` is given.
     """
+    recipe = recipe if force else as_trained(recipe, folder)
     stages = stages_of(recipe)
     names = [stage.name for stage in stages]
     first, unpacks = first or names[0], recipe.corpus == DEMO and "prepare" in names
@@ -61,7 +63,7 @@ def run_recipe(
             outside["prepare"] = stages[0].outside(run)
         wanted = stages[: names.index(last) + 1]
         for place, stage in enumerate(wanted):
-            settings = recipe.model_dump(include=set(stage.settings))
+            settings = as_first_released(recipe.model_dump(include=set(stage.settings)))
             needed = [outputs[name].files if stage.quotes_paths else outputs[name].content for name in stage.needs]
             inputs = fingerprint([stage.revision, settings, outside[stage.name], needed])
             stored, chosen = StageFolder(run.folder, stage.name), place >= names.index(first)

@@ -41,3 +41,22 @@ def encoded(samples, rate, container, codec, *, streamed=False, **options):
         for packet in [*track.encode(frame), *track.encode(None)]:
             file.mux(packet)
     return out.content if streamed else out.getvalue()
+
+
+def save_tiny_encoder(folder, family, **options):
+    """A pretrained encoder's folder, with three layers of random weights."""
+    import torch
+    import transformers
+
+    sizes = {"hidden_size": 16, "num_hidden_layers": 3, "num_attention_heads": 2, "intermediate_size": 16}
+    sizes |= {"conv_dim": (8,) * 7, "num_conv_pos_embeddings": 8, "num_conv_pos_embedding_groups": 2}
+    if family == "whisper":
+        sizes = {"d_model": 16, "encoder_layers": 3, "encoder_attention_heads": 2, "encoder_ffn_dim": 16}
+        sizes |= {"decoder_layers": 1, "decoder_attention_heads": 2, "decoder_ffn_dim": 16}
+    torch.manual_seed(0)
+    network = transformers.AutoModel.from_config(transformers.AutoConfig.for_model(family, **sizes, **options)).eval()
+    for name, weights in network.named_parameters():
+        if name.endswith("encoder.layer_norm.weight"):
+            weights.data.uniform_(0, 2)
+    network.save_pretrained(folder)
+    return network

@@ -23,7 +23,7 @@ def unexplained_share(score: float, background: float, silence: float) -> float:
 class Calibration(NamedTuple):
     scale: float = 0.1  # the softmax of scaled word scores gives confidences
     tolerance: float = STRANGERS_TOLERANCE  # the greatest `unexplained_share` that is accepted
-    sharpening: float = 1  # of `scale`, for the final networks
+    sharpening: float = 1  # of `scale` for the final networks, after adapting without labels or in a model of 0.1.0
 
     def final(self) -> Calibration:
         return self._replace(scale=self.scale * self.sharpening)

@@ -1,6 +1,6 @@
 """The networks that recognise one speaker, or anyone."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -10,10 +10,7 @@ from acoustics.decoding.folds import FOLDS, Take, assign_folds
 from acoustics.decoding.search import Decoding, Member, WordSearch
 from acoustics.frontend.store import Utterance
 from acoustics.lexicon import Lexicon
-
-# The final networks had twice the takes of those that calibrate, and may be surer: by this share with one take a
-# word, by half as much with two, and so on.
-SHARPENING = 0.4
+from acoustics.lexicon_files import Pronunciation
 
 
 @dataclass(frozen=True)
@@ -27,6 +24,8 @@ class Ensemble:
     final: tuple[Member, ...]
     folds: tuple[Member, ...]
     calibration: Calibration = field(default_factory=Calibration)
+    # The speaker's own, beside the lexicon's. They were learnt from all takes, so only the final members use them.
+    pronunciations: Mapping[str, Pronunciation] = field(default_factory=dict)
 
     def unseen(self, digest: str) -> tuple[Member, ...]:
         """The best members that never saw a recording, or the final ones if all did."""
@@ -61,7 +60,8 @@ class Ensemble:
             members = self.final if fold is None else self.folds[fold : fold + 1]
             own = [each for each, chosen in zip(utterances, folds, strict=True) if chosen == fold]
             calibration = self.calibration.final() if fold is None else self.calibration
-            heard[fold] = iter(search.decode_stored(members, own, calibration))
+            words = search.with_pronunciations(self.pronunciations if fold is None else {})
+            heard[fold] = iter(words.decode_stored(members, own, calibration))
         return [next(heard[fold]) for fold in folds]
 
     def held_out_folds(self, utterances: Sequence[Utterance]) -> list[int | None]:
@@ -84,6 +84,4 @@ class Ensemble:
             np.array([unexplained_share(each.scores.max(), each.background, each.silence) for each in decodings]),
             np.array([lexicon.index[each.label.word] for each in utterances]),
         )
-        takes = {each.take for each in utterances if each.label.digest in self.final[0].seen}
-        sharpening = 1 + SHARPENING * len({take[:2] for take in takes}) / max(len(takes), 1)
-        return replace(self, calibration=calibration._replace(sharpening=sharpening))
+        return replace(self, calibration=calibration)

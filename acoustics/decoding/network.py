@@ -8,6 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from acoustics.frontend.filterbank import mfcc
+from acoustics.frontend.settings import FeatureSettings
+from acoustics.settings import NetworkSettings
 from phonetrack.graphs import Session
 
 
@@ -21,14 +23,22 @@ class Inputs(NamedTuple):
 
     bins: int  # how many of their columns are filterbanks
     cepstra: int
+    subtract_mean: bool
+    filterbanks: bool  # whether those follow the cepstra, for a fine-tuned encoder
+
+    @classmethod
+    def for_settings(cls, network: NetworkSettings, features: FeatureSettings) -> Inputs:
+        return cls(features.bins, network.cepstra, network.subtract_mean, features.tuned)
 
     def of(self, region: np.ndarray) -> np.ndarray:
-        """Cepstra, which weigh fine spectral detail as much as overall shape, less the recording's mean."""
+        """Cepstra, which weigh fine spectral detail as much as overall shape."""
         if not self.bins:
             return region
         cepstra = mfcc(region[:, : self.bins], coefficients=min(self.cepstra, self.bins))
-        cepstra -= cepstra.sum(axis=0) / np.float32(len(cepstra))
-        return cepstra if region.shape[1] == self.bins else np.hstack([cepstra, region[:, self.bins :]])
+        if self.subtract_mean:
+            cepstra -= cepstra.sum(axis=0) / np.float32(len(cepstra))
+        rest = region if self.filterbanks else region[:, self.bins :]
+        return np.hstack([cepstra, rest]) if rest.size else cepstra
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,17 +1,20 @@
 """A recogniser: a lexicon, and the networks and calibration for each speaker."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from pathlib import Path
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from acoustics.audio.segment import LONGEST_SECONDS
 from acoustics.decoding.ensemble import Ensemble
 from acoustics.decoding.search import Decoding, WordSearch
+from acoustics.hmm.graph import DISFLUENT, FLUENT, FOR_TIMES, WordGraph
 from acoustics.lexicon import Lexicon
 from acoustics.settings import RecogniserSettings
+from acoustics.vocabulary import extended_lexicon
 from phonetrack.errors import InputError, unknown_name
 from phonetrack.names import find_name
 from phonetrack.numerics import softmax
@@ -31,7 +34,28 @@ class Recogniser:
 
     @cached_property
     def search(self) -> WordSearch:
-        return WordSearch(self.lexicon)
+        if not self.lexicon.entries:
+            raise InputError("This model recognises any words that have a pronunciation. Say which, with --words.")
+        return WordSearch(self.lexicon, DISFLUENT if self.settings.network.disfluent else FLUENT)
+
+    @cached_property
+    def aligner(self) -> WordGraph:
+        return WordGraph.of(self.lexicon, costs=FOR_TIMES if self.settings.network.disfluent else FLUENT)
+
+    @cached_property
+    def _for_words(self) -> dict[tuple[str, ...], Any]:
+        return {}
+
+    def for_words(
+        self, words: Iterable[str], source: str | Path | None = None, extra: str | Path | None = None
+    ) -> Self:
+        """A model that has no words of its own, such as `english`, with these. Any other model stays as it is.
+
+        Pronunciations are those of `lexicon_for`, and words that have none are left out.
+        """
+        if self.lexicon.entries:
+            return self
+        return replace(self, lexicon=extended_lexicon(self.lexicon, words, source, extra))
 
     def ensemble(self, speaker: str | None) -> Ensemble:
         """A speaker's own networks and calibration, or the general ones for anyone else."""
@@ -49,13 +73,21 @@ class Recogniser:
 
     def hear_features(self, features: np.ndarray, speaker: str | None = None, *, pooled: bool = True) -> Decoding:
         ensemble = self.ensemble(speaker)
-        return self.search.decode(ensemble.final, features, ensemble.calibration.final(), pooled=pooled)
+        search = self.search.with_pronunciations(ensemble.pronunciations)
+        return search.decode(ensemble.final, features, ensemble.calibration.final(), pooled=pooled)
 
     def recognize(
         self, samples: np.ndarray, sample_rate: int, *, speaker: str | None = None, words: Sequence[str] | None = None
     ) -> Recognition:
         """Recognise one recording among `words`, or among all that the model knows."""
-        return self.decide(self.hear(samples, sample_rate, speaker), self.columns(words))
+        model = self
+        if words and not self.lexicon.entries:
+            if tuple(words) not in self._for_words:
+                self._for_words.clear()
+                self._for_words[tuple(words)] = self.for_words(words)
+            model = self._for_words[tuple(words)]
+        columns = model.columns(words)
+        return model.decide(model.hear(samples, sample_rate, speaker), columns)
 
     def decide(self, decoding: Decoding, columns: Sequence[int]) -> Recognition:
         scores = decoding.scores[columns].astype(float)
@@ -69,6 +101,8 @@ class Recogniser:
         """Where the scores of `words` lie."""
         names = list(dict.fromkeys(map(self.lexicon.spelling, words))) if words else self.lexicon.words
         for name in names:
+            if name not in self.lexicon.index and not self.general.final[0].words:
+                raise InputError(f"'{name}' has no pronunciation. Give it one in a file, with --extra-words.")
             if name not in self.lexicon.index:
                 raise unknown_name("word", name, self.lexicon.words)
         return [self.lexicon.index[name] for name in names]

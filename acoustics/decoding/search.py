@@ -1,17 +1,18 @@
 """Decoding one recording with some networks: a score for every word, and pooled phone posteriors."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from acoustics.decoding.calibration import Calibration
 from acoustics.decoding.network import Frames, StoredNetwork
-from acoustics.frontend.speech import speech_region, steadiness
+from acoustics.frontend.speech import speech_region, steadiness, with_silent_ends
 from acoustics.frontend.store import Utterance
-from acoustics.hmm.graph import WordGraph, phone_loop_score
+from acoustics.hmm.graph import Costs, WordGraph, phone_loop_score
 from acoustics.lexicon import STATES_PER_PHONE, Lexicon
+from acoustics.lexicon_files import Pronunciation
 from acoustics.pooling import pool_speech
 from phonetrack.workers import in_batches
 
@@ -56,9 +57,21 @@ class Member:
 class WordSearch:
     """Scores the words of one lexicon. Each recording's result depends on that recording alone."""
 
-    def __init__(self, lexicon: Lexicon) -> None:
-        self.lexicon, self.graph = lexicon, WordGraph.of(lexicon)
+    def __init__(self, lexicon: Lexicon, costs: Costs) -> None:
+        self.lexicon, self.costs, self.graph = lexicon, costs, WordGraph.of(lexicon, costs=costs)
+        self._widened: dict[frozenset[tuple[str, Pronunciation]], WordSearch] = {}
         self._unheard: dict[frozenset[str], np.ndarray] = {}
+
+    def with_pronunciations(self, added: Mapping[str, Pronunciation]) -> WordSearch:
+        """The search for a speaker who has another way of saying some words."""
+        if not added:
+            return self
+        if (key := frozenset(added.items())) not in self._widened:
+            entries = {
+                word: (*own, added[word]) if word in added else own for word, own in self.lexicon.entries.items()
+            }
+            self._widened[key] = WordSearch(replace(self.lexicon, entries=entries), self.costs)
+        return self._widened[key]
 
     def decode(
         self, members: Sequence[Member], features: np.ndarray, calibration: Calibration, *, pooled: bool = True
@@ -91,13 +104,17 @@ class WordSearch:
 
     def _unheard_by(self, member: Member) -> np.ndarray:
         if member.words not in self._unheard:
-            self._unheard[member.words] = np.array([word not in member.words for word in self.lexicon.words])
+            favoured = member.words or self.lexicon.entries  # a network for any words favours none
+            self._unheard[member.words] = np.array([word not in favoured for word in self.lexicon.words])
         return self._unheard[member.words]
 
 
 def member_outputs(members: Sequence[Member], region: np.ndarray) -> list[Frames]:
-    inputs = members[0].network.inputs.of(region)
-    return [member.network.outputs(inputs) for member in members]
+    given = members[0].network.inputs
+    # Added silence would change the recording's mean, where that is taken.
+    padded, spoken = with_silent_ends(region, 0 if given.subtract_mean else given.bins)
+    inputs = given.of(padded)
+    return [Frames(*(each[spoken] for each in member.network.outputs(inputs))) for member in members]
 
 
 def mean_exp(logs: Sequence[np.ndarray]) -> np.ndarray:

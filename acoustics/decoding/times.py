@@ -39,7 +39,7 @@ def forced_alignment(model: Recogniser, features: np.ndarray, speaker: str, word
     outputs = member_outputs(model.ensemble(speaker).final, region)
     scores = log_mean([each.scores for each in outputs], first, len(features))
     sound = np.ascontiguousarray(region[:, : bins or None])
-    if not len(path := _refined_path(model.search.graph, scores, model.lexicon.index[word], sound, first)):
+    if not len(path := _refined_path(model.aligner, scores, model.lexicon.index[word], sound, first)):
         raise InputError(f"The recording is too short for '{word}'.")
     starts, states = phone_bounds(path)[:-1].tolist(), path.tolist()
     edges = [*(round(start * FRAME_SECONDS, 3) for start in starts), seconds]
@@ -64,7 +64,8 @@ def _refined_path(graph: WordGraph, scores: np.ndarray, word: int, sound: np.nda
         graph.state[graph.word_start[word] : graph.word_start[word + 1]].astype(np.int64) // STATES_PER_PHONE
     )
     by_band = np.ascontiguousarray(sound.T)
-    path, drawn = best_path(graph, scores, word), scores.copy()
+    tops = np.zeros(len(scores), np.float32)  # unused, since this graph gives no frame to other sounds
+    path, drawn = best_path(graph, scores, tops, word), scores.copy()
     for _ in range(REFINEMENTS if len(path) else 0):
         spoken = path[first : first + frames] // STATES_PER_PHONE
         # The last row sums all frames. It stands in for a phone of the word that is not on the path.
@@ -91,7 +92,7 @@ def _refined_path(graph: WordGraph, scores: np.ndarray, word: int, sound: np.nda
                 plain, target, distance = scores[first:, state], drawn[first:, state], distances[phone]
                 for t in lanes(frames):
                     target[t] = plain[t] - weight * distance[t]
-        before, path = path, best_path(graph, drawn, word)
+        before, path = path, best_path(graph, drawn, tops, word)
         if (before == path).all():
             break
     return path

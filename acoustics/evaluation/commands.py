@@ -11,6 +11,7 @@ from acoustics.decoding.held_out import decode_held_out
 from acoustics.decoding.recogniser import Recogniser
 from acoustics.evaluation.figures import jeffreys_interval
 from acoustics.frontend.store import Utterance
+from acoustics.lexicon_files import Pronunciation
 from acoustics.word_choice import accuracy_among, best_words
 from phonetrack.errors import InputError
 
@@ -39,13 +40,16 @@ class Commands(NamedTuple):
     best_accuracy: Accuracy | None
     left_out: int  # takes that every network trained on
     among: int  # how many words competed, in all but `best_accuracy`
+    # For words that the speaker says in their own way: the lexicon's phones, and theirs.
+    pronunciations: dict[str, tuple[Pronunciation, Pronunciation]]
 
 
 def assess_commands(
     model: Recogniser, utterances: Sequence[Utterance], size: int, keep: Sequence[str] = ()
 ) -> Commands:
     """Assess one speaker's `utterances`. The best `size` words include those to `keep`."""
-    _, seen_by_all = model.ensemble(utterances[0].label.speaker).folds_of(utterances)
+    ensemble = model.ensemble(utterances[0].label.speaker)
+    _, seen_by_all = ensemble.folds_of(utterances)
     utterances = [each for each in utterances if each.take not in seen_by_all]
     if not utterances:
         raise InputError("Every network of the model trained on these takes. Record new ones, or use `train`.")
@@ -76,4 +80,5 @@ def assess_commands(
         best_accuracy=Accuracy.of(*tally) if tally[1] else None,
         left_out=len(seen_by_all),
         among=len(names),
+        pronunciations={word: (model.lexicon.entries[word][0], own) for word, own in ensemble.pronunciations.items()},
     )

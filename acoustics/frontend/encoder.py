@@ -1,11 +1,11 @@
-"""Features from a frozen pretrained encoder: one that a model holds as ONNX, or one that transformers loads."""
+"""Features from the frozen part of a pretrained encoder: one that a model holds as ONNX, or transformers loads."""
 
 import threading
 from abc import ABC, abstractmethod
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,9 @@ from acoustics.audio.frames import FRAME_SECONDS
 from phonetrack.digests import file_digest
 from phonetrack.errors import InputError, needing_the_full_install
 from phonetrack.storage import Format, reading
+
+if TYPE_CHECKING:
+    from phonetrack.graphs import Session
 
 FORMAT = Format("encoder", 1)
 DESCRIPTION, GRAPH = "encoder.json", "encoder.onnx"
@@ -32,6 +35,7 @@ class EncoderShape(NamedTuple):
 
 class Encoder(ABC):
     shape: EncoderShape
+    tuned_config: dict[str, Any] | None  # transformers' configuration of the layers that a network fine-tunes
 
     @abstractmethod
     def hidden_states(self, samples: np.ndarray) -> np.ndarray:
@@ -56,19 +60,24 @@ class Encoder(ABC):
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True)
         (folder / GRAPH).write_bytes(self.graph())
-        FORMAT.write_json(folder / DESCRIPTION, {"shape": self.shape._asdict(), "digest": file_digest(folder / GRAPH)})
+        description = {"shape": self.shape._asdict(), "digest": file_digest(folder / GRAPH), "tuned": self.tuned_config}
+        FORMAT.write_json(folder / DESCRIPTION, description)
 
 
 class StoredEncoder(Encoder):
     def __init__(self, folder: Path) -> None:
-        from phonetrack.graphs import Session
-
         with reading(folder / DESCRIPTION):
             description = FORMAT.read_json(folder / DESCRIPTION)
             self.shape, self._path = EncoderShape(**description["shape"]), folder / GRAPH
+            self.tuned_config = description.get("tuned")
             if file_digest(self._path) != description["digest"]:
                 raise InputError(f"{self._path} is damaged: these are not the weights that were saved.")
-        self._session = Session(self.graph())
+
+    @cached_property
+    def _session(self) -> Session:
+        from phonetrack.graphs import Session
+
+        return Session(self.graph())
 
     def hidden_states(self, samples: np.ndarray) -> np.ndarray:
         return self._session.run(samples, "states")[0]
@@ -77,15 +86,15 @@ class StoredEncoder(Encoder):
         return self._path.read_bytes()
 
 
-def load_encoder(name: str, layer: int) -> Encoder:
+def load_encoder(name: str, layer: int, tuned: bool) -> Encoder:
     """The encoder with this hub id or in this folder, cut off above `layer`. It is loaded once."""
     with _loading:
-        return _loaded(name, layer)
+        return _loaded(name, layer, tuned)
 
 
 @cache
-def _loaded(name: str, layer: int) -> Encoder:
+def _loaded(name: str, layer: int, tuned: bool) -> Encoder:
     if Path(name, DESCRIPTION).is_file():
         return StoredEncoder(Path(name))
     with needing_the_full_install():
-        return resolve_name("acoustics.frontend.pretrained:PretrainedEncoder")(name, layer)
+        return resolve_name("acoustics.frontend.pretrained:PretrainedEncoder")(name, layer, tuned)

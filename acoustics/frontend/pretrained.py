@@ -1,4 +1,4 @@
-"""Features from the lower layers of a pretrained wav2vec2-family encoder, which stays frozen."""
+"""Loading a pretrained Whisper or wav2vec2-family encoder, and parting what stays frozen from what is fine-tuned."""
 
 from pathlib import Path
 from typing import Any
@@ -12,12 +12,22 @@ from phonetrack.errors import InputError, some_of
 from phonetrack.graph_export import export_graph
 from phonetrack.tensors import move_to_device, one_core
 
-# The families whose layers all work at the convolutions' frame rate.
-FAMILIES = ("wav2vec2", "hubert", "wavlm", "data2vec-audio", "unispeech", "unispeech-sat", "wav2vec2-conformer")
+WHISPER = "whisper"
+# Besides Whisper, those whose layers all work at the convolutions' frame rate.
+FAMILIES = (
+    WHISPER,
+    "wav2vec2",
+    "hubert",
+    "wavlm",
+    "data2vec-audio",
+    "unispeech",
+    "unispeech-sat",
+    "wav2vec2-conformer",
+)
 
 
 class PretrainedEncoder(Encoder):
-    def __init__(self, name: str, layer: int) -> None:
+    def __init__(self, name: str, layer: int, tuned: bool = False) -> None:
         try:
             import transformers
         except ImportError:
@@ -39,22 +49,26 @@ class PretrainedEncoder(Encoder):
             has_preprocessor = transformers.utils.cached_file(
                 name, "preprocessor_config.json", _raise_exceptions_for_missing_entries=False
             )
-            kind = transformers.Wav2Vec2FeatureExtractor
-            preprocessor = kind.from_pretrained(name) if has_preprocessor else kind()
+            kind, whisper = transformers.Wav2Vec2FeatureExtractor, config.model_type == WHISPER
+            preprocessor = kind.from_pretrained(name) if has_preprocessor and not whisper else kind()
         except (OSError, ValueError, RuntimeError, SafetensorError) as error:
             raise InputError(
                 f"Cannot load the encoder '{name}'. Give a hub id or a folder with safetensors weights. {error}"
             ) from None
         if drop_norm:
             network.encoder.layer_norm = torch.nn.Identity()
-        used = network.eval().state_dict()
+        used = network.encoder.state_dict(prefix="encoder.") if whisper else network.state_dict()
         if missing := sorted(key for key in report["missing_keys"] if key in used and key != "masked_spec_embed"):
             raise InputError(f"The encoder '{name}' lacks weights that its configuration needs: {some_of(missing, 3)}.")
         if not all(weights.isfinite().all() for key, weights in used.items() if key != "masked_spec_embed"):
             raise InputError(f"The weights of the encoder '{name}' are damaged: some are not numbers.")
-        step = int(np.prod(config.conv_stride))
-        self.shape = EncoderShape(config.hidden_size, preprocessor.sampling_rate, step, preprocessor.do_normalize)
-        self._module = _HiddenStates(network).eval()
+        width, step = (0, 320) if whisper else (config.hidden_size, int(np.prod(config.conv_stride)))
+        self.shape = EncoderShape(width, preprocessor.sampling_rate, step, preprocessor.do_normalize)
+        self.tuned_config, self.tuned_weights = None, network.encoder.state_dict()
+        if tuned or whisper:
+            own = {key: value for key, value in config.to_dict().items() if not key.startswith("_")}
+            self.tuned_config = own | {"drop_norm": drop_norm}
+        self._module = (_Convolutions if tuned else _HiddenStates)(network).eval() if width else torch.nn.Identity()
 
     @torch.no_grad()
     @one_core()
@@ -62,6 +76,8 @@ class PretrainedEncoder(Encoder):
         return self._module(torch.from_numpy(samples).to(move_to_device(self._module))).numpy(force=True)
 
     def graph(self) -> bytes:
+        if not self.shape.width:
+            return b""
         example = torch.zeros(self.shape.sample_rate, device=move_to_device(self._module))
         return export_graph(self._module, example, ["states"], weights=True)
 
@@ -75,12 +91,28 @@ class _HiddenStates(torch.nn.Module):
         return self.network(samples[None]).last_hidden_state[0]
 
 
+class _Convolutions(torch.nn.Module):
+    """All that comes before the transformer layers."""
+
+    def __init__(self, network: Any) -> None:
+        super().__init__()
+        self.extractor, self.projection = network.feature_extractor, network.feature_projection
+
+    def forward(self, samples: torch.Tensor) -> torch.Tensor:
+        projected = self.projection(self.extractor(samples[None]).transpose(1, 2))
+        return (projected[0] if isinstance(projected, tuple) else projected)[0]
+
+
 def _cut_off(config: Any, layer: int, name: str) -> bool:
     """Change a configuration to end with `layer`, and return whether the network's last LayerNorm must go too."""
     if config.model_type not in FAMILIES:
         raise InputError(f"'{name}' is a {config.model_type} model. An encoder must be one of: {', '.join(FAMILIES)}.")
+    layer = layer or config.num_hidden_layers
     if layer > config.num_hidden_layers:
         raise InputError(f"'{name}' has {config.num_hidden_layers} layers, so features.layer cannot be {layer}.")
+    if config.model_type == WHISPER:
+        config.encoder_layers, config.decoder_layers = layer, 0
+        return False
     # Some encoders put a LayerNorm or an adapter after their top layer. Neither belongs after a lower one.
     norm_is_last = getattr(config, "do_stable_layer_norm", False) or config.model_type == "wav2vec2-conformer"
     below_top = layer < config.num_hidden_layers

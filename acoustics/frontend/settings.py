@@ -9,7 +9,7 @@ from pydantic import Field, field_validator, model_validator
 from acoustics.audio import resampled
 from acoustics.audio.frames import FRAME_SECONDS, WINDOW_SECONDS
 from acoustics.frontend.copies import scaled_length, stretched
-from acoustics.frontend.encoder import load_encoder
+from acoustics.frontend.encoder import Encoder, load_encoder
 from acoustics.frontend.filterbank import filterbanks
 from acoustics.frontend.speech import speech_region
 from phonetrack.errors import InputError
@@ -43,9 +43,12 @@ class FeatureSettings(Settings):
     bins: int = Field(default=40, ge=0, le=80)
     # 0 follows the corpus: 16 kHz, or 8 kHz if no recording has more.
     sample_rate: int = Field(default=0, ge=0, le=48000)
-    # A wav2vec2-family model's hub id or folder. The output of its `layer` follows the filterbanks in each frame.
+    # A Whisper or wav2vec2-family model's hub id or folder, and the last of its layers to use. 0 uses them all.
     encoder: str = ""
-    layer: int = Field(default=5, ge=1, le=100)
+    layer: int = Field(default=5, ge=0, le=100)
+    # Whether those layers are fine-tuned within the network. The rest of the encoder, which for Whisper is nothing,
+    # gives the columns that follow the filterbanks in each frame.
+    tuned: bool = False
     imported: int = Field(default=0, ge=0)  # set from the corpus: the width of Kaldi features that replace audio
 
     @model_validator(mode="after")
@@ -62,11 +65,16 @@ class FeatureSettings(Settings):
                 raise InputError(f"The features of {' and '.join(widths.values())} differ in width: {list(widths)}.")
             return FeatureSettings(bins=0, sample_rate=WIDEBAND, imported=next(iter(widths)))
         narrowband = all(cut.sampling_rate <= WIDEBAND // 2 for cut in cuts)
-        return self.updated({"sample_rate": self.sample_rate or (WIDEBAND // 2 if narrowband else WIDEBAND)})
+        rate = self.sample_rate or (WIDEBAND // 2 if narrowband else WIDEBAND)
+        return self.updated({"sample_rate": rate, "tuned": bool(self.encoder and self.loaded_encoder.tuned_config)})
+
+    @property
+    def loaded_encoder(self) -> Encoder:
+        return load_encoder(self.encoder, self.layer, self.tuned)
 
     @property
     def width(self) -> int:
-        return self.bins + self.imported + (load_encoder(self.encoder, self.layer).shape.width if self.encoder else 0)
+        return self.bins + self.imported + (self.loaded_encoder.shape.width if self.encoder else 0)
 
     def compute(self, recordings: Sequence[np.ndarray]) -> list[np.ndarray]:
         """Features (frames, width) of audio at `sample_rate`, rounded as stored so that live scores agree."""
@@ -74,7 +82,9 @@ class FeatureSettings(Settings):
             raise InputError("This model was trained on Kaldi's features, and needs a data directory with feats.scp.")
         exact = filterbanks(recordings, self.sample_rate, bins=self.bins)
         log_mels = [each.astype(np.float16) for each in exact]
-        return list(map(self._with_encoding, log_mels, recordings, strict=True)) if self.encoder else log_mels
+        if self.width == self.bins:
+            return log_mels
+        return list(map(self._with_encoding, log_mels, recordings, strict=True))
 
     def _with_encoding(self, log_mel: np.ndarray, samples: np.ndarray) -> np.ndarray:
         """Only the speech region is encoded, since long silence would change what the encoder makes of the word."""
@@ -83,7 +93,7 @@ class FeatureSettings(Settings):
             region, first = speech_region(log_mel.astype(np.float32), self.bins)
             shift, window = (int(seconds * self.sample_rate) for seconds in (FRAME_SECONDS, WINDOW_SECONDS))
             speech = samples[first * shift : (first + len(region) - 1) * shift + window]
-            encoded = load_encoder(self.encoder, self.layer).encode(speech, self.sample_rate, len(region))
+            encoded = self.loaded_encoder.encode(speech, self.sample_rate, len(region))
             features[first : first + len(region), self.bins :] = encoded
         return features
 

@@ -7,11 +7,15 @@ from phonetrack.jit import lanes, vectorised
 # In nats below the loudest frame's mean band (1 nat is 4.3 dB). Digital silence and quiet rooms meet here.
 DYNAMIC_RANGE = 13.0
 MARGIN_FRAMES = 30
+LOUD_END, ADDED_SILENCE = 7.0, 16  # nats below the loudest frame, and frames
 
 
 def levelled(log_mel: np.ndarray) -> np.ndarray:
     """Log mel energies relative to the loudest frame, so that the gain of a recording does not matter."""
-    energy = np.exp(log_mel - log_mel.max())
+    return levelled_energy(np.exp(log_mel - log_mel.max()))
+
+
+def levelled_energy(energy: np.ndarray) -> np.ndarray:
     return np.log(energy / energy.mean(axis=1).max() + np.float32(np.exp(-DYNAMIC_RANGE)))
 
 
@@ -53,6 +57,20 @@ def speech_region(features: np.ndarray, bins: int) -> tuple[np.ndarray, int]:
     if features.shape[1] == bins:
         return log_mel[first:last], first
     return np.hstack([log_mel[first:last], features[first:last, bins:]]), first
+
+
+def with_silent_ends(region: np.ndarray, bins: int) -> tuple[np.ndarray, slice]:
+    """A speech region with silence added where the recording was cut off within sound, and the place of its frames.
+
+    A network knows a word's first and last phones partly by the silence beside them.
+    """
+    if not bins:
+        return region, slice(None)
+    loud = np.exp(region[[0, -1], :bins]).mean(axis=1) > np.exp(-LOUD_END)
+    before, after = (ADDED_SILENCE * loud).tolist()
+    padded = np.pad(region, ((before, after), (0, 0)), "edge") if loud.any() else region
+    padded[:before, :bins] = padded[before + len(region) :, :bins] = -DYNAMIC_RANGE
+    return padded, slice(before, before + len(region))
 
 
 def steadiness(log_mel: np.ndarray) -> float:

@@ -58,7 +58,8 @@ def recognize_all(
     words: Sequence[str] | None = None,
     alone: bool = False,
 ) -> Iterator[tuple[Entry, Recognition | Fault]]:
-    """Recognise a corpus, or the entries of a `list_corpus`, in order. Their words are never looked at.
+    """Recognise a corpus, or the entries of a `list_corpus`, in order. Their words are never looked at,
+    except that without `words` they are what `english` chooses among.
 
     Unless `alone`, a speaker who is new to the model and has many recordings is heard by networks adapted to those.
     """
@@ -68,7 +69,9 @@ def recognize_all(
 
 def align(model: Model, corpus: Listing | Corpus | CutSet) -> Iterator[Times]:
     """The word and phone times of every usable recording. The others are logged."""
-    listing = checked_labels(_listing(corpus), model.lexicon, dev=True)
+    listing = _listing(corpus)
+    model = model.for_words(listing.words)
+    listing = checked_labels(listing, model.lexicon, dev=True)
     require_no_fatal(listing.faults)
     faults, count = list(listing.faults), 0
     for result in align_entries(model, listing.entries):

@@ -29,6 +29,7 @@ def recognize_entries(
     """Each entry in the model's spelling, its result, and the hash of its samples."""
     if len(entries) > MANY:
         expect_much_work()
+    model = model.for_words(words or [entry.word for entry in entries])
     columns, settings = model.columns(words), model.settings.features
     entries = respelt([replace(each, speaker=speaker) for each in entries] if speaker else entries, model.lexicon)
     strangers = defaultdict(list)

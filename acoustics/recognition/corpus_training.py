@@ -24,11 +24,13 @@ from acoustics.settings import NETWORKS, RecogniserSettings, preset
 from acoustics.training.adaptation import Adaptation, adapt_speakers
 from acoustics.training.base import align_folds, train_base
 from acoustics.training.new_phones import with_lexicon
-from acoustics.vocabulary import extended_lexicon
+from acoustics.vocabulary import extended_lexicon, joined_lexicon
 from phonetrack.errors import InputError, unknown_name
 from phonetrack.names import name_key
 from phonetrack.outputs import require_space
 from phonetrack.parts import Parts
+
+ADAPTING = {"adapt", "perturb", "seed"}  # the groups of settings that adapting takes
 
 
 def as_corpus(corpus: Corpus | CutSet, model: Model | None = None) -> Corpus:
@@ -45,7 +47,7 @@ def train(corpus: Corpus, preset_name: str, changes: Mapping[str, Any]) -> Model
     settings = RecogniserSettings().updated(preset(preset_name)).updated(changes)
     NETWORKS.named(settings.network.kind)
     cuts = _training_cuts(corpus)
-    settings = settings.updated({"features": settings.features.resolved(cuts).model_dump()})
+    settings = settings.updated({"features": settings.features_of(cuts).model_dump()})
     with _stored_features(cuts, settings.features, settings.perturb) as (utterances, kept):
         speakers = {each.label.speaker for each in utterances}
         alignments = align_folds(utterances, speakers, corpus.lexicon, settings, kept / "align")
@@ -53,7 +55,7 @@ def train(corpus: Corpus, preset_name: str, changes: Mapping[str, Any]) -> Model
 
 
 def adapt(model: Model, corpus: Corpus, changes: Mapping[str, Any]) -> tuple[Model, list[Adaptation]]:
-    for name in sorted(changes.keys() - {"adapt", "perturb", "seed"}):
+    for name in sorted(changes.keys() - ADAPTING):
         raise InputError(f"Adapting cannot change '{name}'. It takes the settings adapt.*, perturb.* and seed.")
     model = replace(model, settings=model.settings.updated(changes))
     NETWORKS.stored(model.settings.network.kind)
@@ -67,7 +69,10 @@ def commands(model: Model, corpus: Corpus, speaker: str, best: int, keep: Sequen
     if not own:
         raise unknown_name("speaker with training takes", speaker, {cut.supervisions[0].speaker for cut in cuts})
     with _stored_features(CutSet(own), model.settings.features, AS_SPOKEN) as (utterances, _):
-        return assess_commands(model, utterances, best, keep)
+        words = (
+            model if model.lexicon.entries else replace(model, lexicon=joined_lexicon(model.lexicon, corpus.lexicon))
+        )
+        return assess_commands(words, utterances, best, keep)
 
 
 def held_out_cache(model: Model, corpus: Corpus) -> Cache:

@@ -11,12 +11,13 @@ from acoustics.decoding.ensemble import Ensemble
 from acoustics.decoding.network import Inputs, StoredNetwork
 from acoustics.decoding.recogniser import Recogniser
 from acoustics.decoding.search import Member
-from acoustics.frontend.encoder import load_encoder
+from acoustics.english import model_folder
 from acoustics.lexicon import Lexicon
-from acoustics.settings import RecogniserSettings
+from acoustics.settings import FIRST_RELEASE, RecogniserSettings
 from phonetrack.digests import file_digest
 from phonetrack.errors import InputError, needing_the_full_install
 from phonetrack.outputs import new_folder
+from phonetrack.settings import merged
 from phonetrack.storage import Format, reading
 from phonetrack.weights import read_weights, write_weights
 
@@ -39,6 +40,7 @@ class Model(Recogniser):
                 "final": [numbers[member] for member in each.final],
                 "folds": [numbers[member] for member in each.folds],
                 "calibration": each.calibration._asdict(),
+                "pronunciations": each.pronunciations,
             }
             for each in ensembles
         )
@@ -61,15 +63,23 @@ class Model(Recogniser):
         with new_folder(folder) as draft:
             (draft / GRAPH).write_bytes(members[0].network.graph)
             description["graph"] = file_digest(draft / GRAPH)
-            weights = {f"{numbers[it]}.{name}": own for it in members for name, own in it.network.weights.items()}
+            # What another network shares with the first, such as an encoder, is stored once.
+            first = members[0].network.weights
+            weights = {
+                f"{numbers[member]}.{name}": own
+                for member in members
+                for name, own in member.network.weights.items()
+                if member is members[0] or not np.array_equal(own, first[name])
+            }
             write_weights(draft / WEIGHTS, weights)
             if features.encoder:
-                load_encoder(features.encoder, features.layer).save(draft / ENCODER_FOLDER)
+                features.loaded_encoder.save(draft / ENCODER_FOLDER)
             FORMAT.write_json(draft / "model.json", description)
 
     @classmethod
     def load(cls, folder: str | Path) -> Self:
-        folder = Path(folder)
+        """Open a model's folder, or the bundled model `english`."""
+        folder = model_folder(folder)
         if not (folder / "model.json").is_file():
             raise InputError(f"{folder} is not a model: it has no model.json. A run's model is in adapt/model.")
         with reading(folder / "model.json"):
@@ -77,12 +87,12 @@ class Model(Recogniser):
 
     @classmethod
     def _from_description(cls, description: dict[str, Any], folder: Path) -> Self:
-        settings = RecogniserSettings().updated(description["settings"])
+        settings = RecogniserSettings().updated(merged(FIRST_RELEASE, description["settings"]))
         if settings.features.encoder:
             settings = settings.updated({"features": {"encoder": str(folder.resolve() / ENCODER_FOLDER)}})
         lexicon = Lexicon.of(description["lexicon"], description["phones"])
         seen = description["seen"]
-        networks = _networks(folder, description.get("graph"), settings)
+        networks = _networks(folder, len(seen), description.get("graph"), settings)
         everything = frozenset(description["recordings"].split())
         digests = {own: frozenset(own.split()) ^ everything for own in set(seen)}  # shared, since they can be large
         members = [
@@ -94,13 +104,14 @@ class Model(Recogniser):
                 tuple(members[number] for number in each["final"]),
                 tuple(members[number] for number in each["folds"]),
                 Calibration(**each["calibration"]),
+                {word: tuple(phones) for word, phones in each.get("pronunciations", {}).items()},
             )
             for each in (description["general"], *description["speakers"].values())
         )
         return cls(lexicon, settings, general, dict(zip(description["speakers"], speakers, strict=True)))
 
 
-def _networks(folder: Path, graph_digest: str | None, settings: RecogniserSettings) -> list[StoredNetwork]:
+def _networks(folder: Path, count: int, graph_digest: str | None, settings: RecogniserSettings) -> list[StoredNetwork]:
     weights: dict[int, dict[str, np.ndarray]] = defaultdict(dict)
     for key, values in read_weights(folder / WEIGHTS).items():
         number, _, name = key.partition(".")
@@ -113,5 +124,5 @@ def _networks(folder: Path, graph_digest: str | None, settings: RecogniserSettin
         graph = (folder / GRAPH).read_bytes()
     else:
         raise InputError(f"{folder / GRAPH} is damaged: it is not the graph that was saved.")
-    inputs = Inputs(settings.features.bins, settings.network.cepstra)
-    return [StoredNetwork(graph, weights[number], inputs) for number in sorted(weights)]
+    inputs = Inputs.for_settings(settings.network, settings.features)
+    return [StoredNetwork(graph, weights[0] | weights[number], inputs) for number in range(count)]

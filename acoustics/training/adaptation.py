@@ -16,6 +16,7 @@ from acoustics.frontend.store import Utterance
 from acoustics.lexicon import Lexicon
 from acoustics.settings import NETWORKS, RecogniserSettings
 from acoustics.training.conversion import trainable
+from acoustics.training.own_pronunciations import with_pronunciations
 from acoustics.training.realignment import network_alignments
 from acoustics.training.trainer import Trainer
 from phonetrack.names import find_name
@@ -103,14 +104,16 @@ def _retrained(jobs: Sequence[_Job], lexicon: Lexicon, settings: RecogniserSetti
             Trainer(network, lexicon, settings.features, settings.adapt, rng).fit(job.takes, alignments)
             back = np.float32(RETREAT * (1 - len({each.label.word for each in job.takes}) / len(lexicon.words)))
             weights = weights_of(network)
-            for name, _ in network.named_parameters():
-                weights[name] += back * (before[name] - weights[name])
-            write_weights(folder / WEIGHTS, weights)
+            trained = [name for name, each in network.named_parameters() if each.requires_grad]
+            moved = {name: weights[name] + back * (before[name] - weights[name]) for name in trained}
+            frozen = {name for name, each in network.named_parameters() if not each.requires_grad}
+            write_weights(folder / WEIGHTS, {name: weights[name] for name in weights.keys() - frozen} | moved)
 
     def loaded(job: _Job, folder: Path) -> Member:
         if not (folder / WEIGHTS).exists():
             return job.member
-        return job.member.trained_on(replace(job.member.network, weights=read_weights(folder / WEIGHTS)), job.takes)
+        weights = {**job.member.network.weights, **read_weights(folder / WEIGHTS)}
+        return job.member.trained_on(replace(job.member.network, weights=weights), job.takes)
 
     portable = [each._replace(member=each.member.portable) for each in jobs]
     return list(map(loaded, jobs, kept.compute(retrain, portable, "adapting"), strict=True))
@@ -147,6 +150,7 @@ class _Evaluation(NamedTuple):
 def _evaluated(ensemble: Ensemble, utterances: list[Utterance], model: Recogniser) -> _Evaluation:
     decodings = ensemble.cross_fitted(utterances, model.search)
     ensemble = ensemble.calibrated(utterances, decodings, model.lexicon)
+    ensemble = with_pronunciations(ensemble, utterances, decodings, model)
     confidence = softmax([ensemble.calibration.scale * decoding.scores for decoding in decodings], axis=1)
     words = [model.lexicon.index[each.label.word] for each in utterances]
     accuracy = np.mean(confidence.argmax(axis=1) == words)

@@ -1,23 +1,64 @@
 """Random changes to training features: what other voices, impairments and rooms might do to a word."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from acoustics.frontend.speech import DYNAMIC_RANGE, levelled
+from acoustics.frontend.speech import levelled_energy
+from acoustics.lexicon import STATES_PER_PHONE
+from acoustics.settings import TrainSettings
+from acoustics.training import surroundings
+from acoustics.training.disfluency import disfluent
 from acoustics.training.examples import Example
 from phonetrack.jit import compiled, subroutine
 
+MORE_SILENCE, NO_SILENCE, SMALL_MICROPHONE = 0.2, 0.15, 0.2  # shares of the examples
+ROOM_NOISE_DECIBELS = (10, 32)  # below the word
+USUAL_MARGIN, LONGEST_MARGIN = 18, 30  # frames that are kept, and added, before or after a word
 
-def augmented(example: Example, bins: int, strength: float, rng: np.random.Generator) -> Example:
-    """The example changed at random, mildly or severely. Strength 0 changes nothing, and only filterbanks change."""
-    if not strength or not bins:
+
+def augmented(
+    example: Example, others: Sequence[Example], bins: int, settings: TrainSettings, rng: np.random.Generator
+) -> Example:
+    """The example changed at random, mildly or severely. Other voices and sounds are taken from `others`.
+
+    Strength 0 changes nothing. Columns past the filterbanks follow the changes in time, and no others.
+    """
+    if not (strength := settings.augmentation) or not bins:
         return example
-    log_mel, source, noise = _distorted(
-        example.features[:, :bins], strength * rng.random(), strength, int(rng.integers(2**32))
-    )
-    inside = source.clip(0, len(example.path) - 1)
-    log_mel = levelled(np.log(np.exp(log_mel) + np.exp(noise)))
-    features = np.hstack([log_mel, example.features[inside, bins:]])
-    return example._replace(features=features, path=np.where(source == inside, example.path[inside], 0))
+    shares = [settings.disfluency, settings.rooms, settings.talk, MORE_SILENCE, SMALL_MICROPHONE]
+    halting, in_a_room, over_talk, padded, narrow = (rng.random(len(shares)) < shares).tolist()
+    example = _trimmed(example, rng)
+    if halting:
+        example = disfluent(example, others, bins, rng)
+    severity = strength * rng.random()
+    log_mel, source = _distorted(example.features[:, :bins], severity, strength, int(rng.integers(2**32)))
+    before, after = (rng.integers(LONGEST_MARGIN, size=2) * (padded or over_talk)).tolist()
+    energy = np.zeros((before + len(source) + after, bins), np.float32)
+    path, word = np.zeros(len(energy), np.int16), slice(before, before + len(source))
+    energy[word], path[word] = np.exp(log_mel - log_mel.max()), example.path[source]
+    if over_talk:
+        energy += surroundings.talk(energy, others, rng)
+    if in_a_room:
+        energy = surroundings.reverberant(energy, rng)
+    energy *= 1 / energy.mean(axis=1).max()
+    noise = surroundings.noise(energy.shape, severity, rng)
+    energy += surroundings.below(noise, energy, rng.uniform(*ROOM_NOISE_DECIBELS)) if in_a_room else noise
+    if narrow or (in_a_room and rng.random() < 0.5):
+        energy *= surroundings.microphone(bins, rng)
+    features = levelled_energy(energy)
+    if example.features.shape[1] > bins:
+        features = np.hstack([features, example.features[np.pad(source, (before, after), "edge"), bins:]])
+    return example._replace(features=features, path=path, hindered=halting or in_a_room or over_talk)
+
+
+def _trimmed(example: Example, rng: np.random.Generator) -> Example:
+    """With less of the silence around the word, which teaches little and costs as much as speech."""
+    if not len(spoken := np.flatnonzero(example.path >= STATES_PER_PHONE)):
+        return example
+    before, after = (rng.exponential(USUAL_MARGIN, 2) * (rng.random() > NO_SILENCE)).astype(int).tolist()
+    kept = slice(max(spoken[0] - before, 0), spoken[-1] + 1 + after)
+    return example._replace(features=example.features[kept], path=example.path[kept])
 
 
 @subroutine()
@@ -54,10 +95,8 @@ def _smear(values: np.ndarray, memory: float) -> None:
 
 
 @compiled(fastmath=True)
-def _distorted(
-    log_mel: np.ndarray, severity: float, strength: float, seed: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The changed speech, each frame's index in the original (outside it for added silence), and a noise."""
+def _distorted(log_mel: np.ndarray, severity: float, strength: float, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """The speech in another voice and less clear, and each frame's index in the original."""
     np.random.seed(seed)
     uniform, (length, bins) = np.random.uniform, log_mel.shape
 
@@ -82,29 +121,11 @@ def _distorted(
     speech -= np.float32(0.3 * severity * uniform(0, 1)) * shape
 
     # A channel, unsteady loudness, and a spectrum that drifts within the word.
-    speech += np.float32(0.4 * strength) * _curve(bins, bins / 4)
+    speech += np.float32(0.4 * strength) * (_curve(bins, bins / 4) + _curve(bins, bins))
     speech += np.float32(0.5 * severity) * _curve(count, 20).reshape(-1, 1)
     spacing, width = uniform(10, 40), uniform(3, 12) * bins / 40
     knots = np.empty((int(count / spacing) + 3, bins), np.float32)
     for knot in knots:
         knot[:] = np.float32(3 * severity) * _curve(bins, width)
     speech += _rows_at(knots, uniform(0, 1) + np.arange(count) / spacing)
-
-    # Silence around the word, a background noise, and now and then a telephone's bandwidth.
-    before, after = np.random.randint(0, 25, 2) * (uniform(0, 1) < 0.2)
-    out = np.full((before + count + after, bins), np.float32(-2 * DYNAMIC_RANGE))
-    out[before : before + count] = speech
-    source = np.full(len(out), -1)
-    source[before : before + count] = (places + 0.5).astype(np.int64)
-    level = -DYNAMIC_RANGE + min(7 * severity, 11) * uniform(0, 1) ** 0.5
-    colour = level + uniform(-1, 3) * (2 * bands / bins - 1) + 0.5 * _curve(bins, bins / 5)
-    grain = (0.4 * np.random.randn(509)).astype(np.float32)
-    noise = np.empty_like(out)
-    for t in range(len(noise)):
-        row, jitter = noise[t], grain[np.random.randint(len(grain) - bins) :]
-        for i in range(bins):
-            row[i] = colour[i] + jitter[i]
-    if uniform(0, 1) < 0.05:
-        edge = int(bins * uniform(0.7, 0.8))
-        out[:, edge:] = noise[:, edge:] = -2 * DYNAMIC_RANGE
-    return out, source, noise
+    return speech, np.minimum((places + 0.5).astype(np.int64), length - 1)

@@ -1,4 +1,4 @@
-"""Training a recogniser from nothing."""
+"""Training a new recogniser."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -17,9 +17,11 @@ from acoustics.lexicon import Lexicon
 from acoustics.settings import RecogniserSettings
 from acoustics.training.checkpoint import Epoch
 from acoustics.training.conversion import graph_of, new_network, stored
+from acoustics.training.english_start import english_recordings, start_from_english
 from acoustics.training.examples import Example
 from acoustics.training.flat_start import Aligner, training_sample
 from acoustics.training.networks import Network
+from acoustics.training.own_pronunciations import with_pronunciations
 from acoustics.training.realignment import network_alignments
 from acoustics.training.trainer import Trainer
 from phonetrack.errors import InputError
@@ -66,15 +68,17 @@ def train_base(
     With `kept`, training saves its state there and goes on from any that it finds.
     """
     parts, graph = outside_folds(utterances, targets), graph_of(new_network(settings, lexicon.states))
+    digests = {each.label.digest for each in utterances}
+    seen_before = english_recordings() & digests if settings.starts_from_english else frozenset()
 
     def train(fold: int) -> tuple[Member, Member, list[Epoch]]:
         rng, own = np.random.default_rng([settings.seed, fold]), kept and kept / str(fold)
         training, validation = split_validation(parts[fold], rng)
-        network = _measured_network(training, alignments[fold], lexicon, settings, rng)
+        network = measured_network(training, alignments[fold], lexicon, settings, rng)
         history = Trainer(network, lexicon, settings.features, settings.train, rng).fit(
             training, alignments[fold], validation, own and own / "fold"
         )
-        member = Member(first := stored(network, graph)).trained_on(first, parts[fold])
+        member = Member(first := stored(network, graph), seen_before).trained_on(first, parts[fold])
         if settings.train.realign:
             paths = network_alignments(network, utterances, lexicon, own and own / "alignments")
         else:
@@ -94,7 +98,7 @@ def train_base(
     return _calibrated(model, [u for u in utterances if u.label.speaker in targets]), list(histories)
 
 
-def _measured_network(
+def measured_network(
     utterances: Sequence[Utterance],
     alignments: Alignments,
     lexicon: Lexicon,
@@ -105,6 +109,9 @@ def _measured_network(
     aligned = [each for each in utterances if each.label.rate == 1 and each.label.recording in alignments]
     sample = [aligned[index] for index in rng.permutation(len(aligned))[:STATISTICS_RECORDINGS]]
     network.measure([Example.of(each, alignments, settings.features.bins) for each in sample])
+    network.load_pretrained()
+    if settings.starts_from_english:
+        start_from_english(network, lexicon)
     return network
 
 
@@ -116,5 +123,6 @@ def _calibrated(model: Recogniser, utterances: Sequence[Utterance]) -> Recognise
     speakers = {}
     for speaker in sorted({each.label.speaker for each in originals}):
         own = [index for index, each in enumerate(originals) if each.label.speaker == speaker]
-        speakers[speaker] = general.calibrated([originals[i] for i in own], [decodings[i] for i in own], model.lexicon)
+        takes, heard = [originals[i] for i in own], [decodings[i] for i in own]
+        speakers[speaker] = with_pronunciations(general.calibrated(takes, heard, model.lexicon), takes, heard, model)
     return replace(model, general=replace(general, calibration=general.calibration.for_strangers()), speakers=speakers)

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Mapping
+from pkgutil import resolve_name
 
 import numpy as np
 import torch
@@ -10,6 +11,7 @@ from torch import Tensor, nn
 from acoustics.decoding.network import Frames, StoredNetwork
 from acoustics.settings import NETWORKS, RecogniserSettings
 from acoustics.training.networks import Network
+from acoustics.training.tdnn import Tdnn
 from phonetrack.errors import InputError
 from phonetrack.graph_export import export_graph
 from phonetrack.tensors import load_weights, one_core, seeded, weights_of
@@ -33,14 +35,18 @@ class _Outputs(nn.Module):
 
 
 def new_network(settings: RecogniserSettings, states: int, seed: int = 0) -> Network:
+    kind = NETWORKS.stored(settings.network.kind)
+    if settings.features.tuned and kind is Tdnn:
+        kind = resolve_name("acoustics.training.tuned_encoder:TunedEncoder")  # which imports transformers
     with seeded(seed):
-        return NETWORKS.stored(settings.network.kind)(settings.network, settings.features, states)
+        return kind(settings.network, settings.features, states)
 
 
 def trainable(weights: Mapping[str, np.ndarray], settings: RecogniserSettings) -> Network:
     """A torch network with a stored network's weights."""
     network = new_network(settings, len(weights["log_prior"]))
     load_weights(network, weights)
+    network.freeze_for_retraining()
     return network
 
 
@@ -55,7 +61,7 @@ def graph_of(network: Network) -> bytes:
     module = _Outputs(copy.deepcopy(network).cpu()).eval()
     graph = export_graph(module, torch.zeros(TRACED_FRAMES, len(network.deviation)), Frames._fields, weights=False)
     rng = np.random.default_rng(0)
-    for each in module.parameters():
+    for each in (it for it in module.parameters() if it.requires_grad):
         each.data += torch.from_numpy(rng.normal(0, 0.02, each.shape)).to(each.dtype)
     trial = rng.normal(size=(CHECKED_FRAMES, len(network.deviation))).astype(np.float32)
     expected = module(torch.from_numpy(trial))[1].numpy(force=True)

@@ -12,6 +12,7 @@ from acoustics.hmm.alignments import Alignments, path_of, phone_bounds
 from acoustics.lexicon import STATES_PER_PHONE
 
 NO_WORD = ""
+UNKNOWN_STATE = -100  # of a frame that has no target
 CANDIDATES = 8
 
 
@@ -20,6 +21,7 @@ class Example(NamedTuple):
     path: np.ndarray
     word: str
     speaker: str  # empty for an example that nobody spoke
+    hindered: bool = False  # by disfluency, a room or talk that training added
 
     @classmethod
     def of(cls, utterance: Utterance, alignments: Alignments, bins: int) -> Example:

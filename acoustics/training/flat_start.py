@@ -27,7 +27,8 @@ class Aligner:
         self._bins = bins
         self._graph = WordGraph.of(lexicon)
         self._index = lexicon.index
-        self._nodes = np.split(self._graph.state, self._graph.word_start[1:-1])
+        states = self._graph.state[:, None] + np.arange(STATES_PER_PHONE, dtype=np.uint32)
+        self._nodes = [own.ravel() for own in np.split(states, self._graph.word_start[1:-1])]
         self._states = [np.unique(nodes) for nodes in self._nodes]
         regions = [speech_region(each.features(), bins)[0][:, : bins or None] for each in chosen]
         cepstra = [self._cepstra(region) for region in regions]
@@ -65,7 +66,7 @@ class Aligner:
         # Imported features need not rise with loudness, so there it is the distance from the first and last frame.
         first, last = active_span(region if self._bins else np.abs(region - (region[0] + region[-1]) / 2), 0.5)
         start = self._graph.word_start[word]
-        length = np.flatnonzero(self._graph.exit[start:] == 0)[0] + 1
+        length = STATES_PER_PHONE * (np.flatnonzero(self._graph.exit[start:] == 0)[0] + 1)
         spoken, silence = self._nodes[word][STATES_PER_PHONE:length], np.arange(STATES_PER_PHONE)
         parts = ((silence, first), (spoken, last - first), (silence, len(region) - last))
         return np.concatenate([nodes[np.arange(n) * len(nodes) // max(n, 1)] for nodes, n in parts]).astype(np.int16)

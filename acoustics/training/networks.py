@@ -35,8 +35,9 @@ class Network(nn.Module):
 
     def __init__(self, settings: NetworkSettings, features: FeatureSettings, states: int) -> None:
         super().__init__()
-        self.settings, self.states, self.inputs = settings, states, Inputs(features.bins, settings.cepstra)
-        width = min(settings.cepstra, features.bins) + features.width - features.bins
+        self.settings, self.features, self.states = settings, features, states
+        self.inputs = Inputs.for_settings(settings, features)
+        width = self.inputs.of(np.zeros((1, features.width), np.float32)).shape[1]
         self.build(width, states)
         self.register_buffer("log_prior", torch.zeros(states))
         self.register_buffer("deviation", torch.ones(width))
@@ -53,6 +54,12 @@ class Network(nn.Module):
         logits = torch.cat([self(packed.frames[first:last]) for first, last in packed.spans.tolist()])
         whole = logits.new_zeros(len(packed.frames), self.states)
         return whole.index_copy(0, packed.inside[:, 0].nonzero()[:, 0], logits)
+
+    def load_pretrained(self) -> None:
+        """Called once before the first training, for a network that does not start from random weights."""
+
+    def freeze_for_retraining(self) -> None:
+        """Called when trained weights are to be trained further. Freeze any that would gain less than they cost."""
 
     def hidden_matrices(self) -> list[nn.Parameter]:
         """The weights that the Muon optimiser trains. AdamW trains the others."""

@@ -8,7 +8,7 @@ import torch
 
 from acoustics.frontend.store import Utterance
 from acoustics.hmm.alignments import Alignments, align_in_shards, align_recordings
-from acoustics.hmm.graph import WordGraph
+from acoustics.hmm.graph import FLUENT, IN_TRAINING, WordGraph
 from acoustics.lexicon import Lexicon
 from acoustics.training.networks import Network
 from phonetrack.parts import Parts
@@ -31,7 +31,7 @@ def network_alignments(
     if kept:
         portable = copy.deepcopy(network).cpu()
         return align_in_shards(lambda some: network_alignments(portable, some, lexicon), utterances, kept)
-    graph = WordGraph.of(lexicon)
+    graph = WordGraph.of(lexicon, costs=IN_TRAINING if network.settings.disfluent else FLUENT)
 
     def align(batch: list[tuple[Utterance, np.ndarray]]) -> list[np.ndarray]:
         outputs = _search_scores(network, [region for _, region in batch])

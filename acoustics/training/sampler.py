@@ -12,7 +12,7 @@ from acoustics.hmm.alignments import Alignments
 from acoustics.lexicon import Lexicon
 from acoustics.settings import MixSettings
 from acoustics.training.examples import NO_WORD, Example, Splicer
-from acoustics.training.noises import NOISES, noise_examples
+from acoustics.training.noises import noise_examples
 from phonetrack.workers import in_batches
 
 SMALL_CORPUS = 2000  # takes; an epoch of fewer repeats them, up to MOST_REPEATS times
@@ -31,6 +31,7 @@ class Sampler:
         features: FeatureSettings,
         settings: MixSettings,
         rng: np.random.Generator,
+        sounds: Sequence[Example] = (),
     ) -> None:
         self._lexicon, self._bins, self._settings, self._rng = lexicon, features.bins, settings, rng
         copies = defaultdict(list)
@@ -43,14 +44,14 @@ class Sampler:
         self._splicing = settings.splicing + settings.unheard_splicing * bool(self._unheard)
         # A word that no example speaks must not compete, or training would only ever push it down.
         self.rivals = sorted(heard)
-        self._noises = noise_examples(features) if settings.noises and features.bins else []
+        self._noises = [*noise_examples(features), *sounds] if settings.noises and features.bins else []
         self._losses: dict[str, list[float]] = defaultdict(list)
         self._draws = len(copies) * min(MOST_REPEATS, max(1, round(SMALL_CORPUS / len(copies))))
 
     def observe(self, examples: Sequence[Example], losses: np.ndarray) -> None:
         """Note how hard each example's word was, for the next epoch's balance."""
         for example, loss in zip(examples, losses.tolist(), strict=True):
-            if example.speaker:
+            if example.speaker and not example.hindered:
                 self._losses[example.speaker].append(loss)
 
     @property
@@ -71,7 +72,7 @@ class Sampler:
             )
             examples += self._spliced(examples)
             noises = self._rng.binomial(len(chosen), self._settings.noises * bool(self._noises))
-            examples += [self._noises[i] for i in self._rng.integers(NOISES, size=noises)]
+            examples += [self._noises[i] for i in self._rng.integers(len(self._noises) or 1, size=noises)]
             groups = np.array_split(self._rng.permutation(len(examples)), -(-len(examples) // batch))
             for done, group in enumerate(groups, 1):
                 yield [examples[i] for i in group], (number + done / len(groups)) / len(parts)

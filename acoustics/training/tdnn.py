@@ -9,7 +9,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from acoustics.lexicon import STATES_PER_PHONE
+from acoustics.settings import NetworkSettings
 from acoustics.training.networks import Network, Packed
+
+BANDS = 40
 
 
 class Block(nn.Module):
@@ -29,36 +32,69 @@ class Block(nn.Module):
         return steps + self.out(functional.relu(self.mix(seen)))
 
 
+class SpectralStem(nn.Module):
+    """Two convolutions over time and frequency, which know a pattern again when a voice moves it up or down."""
+
+    basis: Tensor
+
+    def __init__(self, cepstra: int, settings: NetworkSettings) -> None:
+        super().__init__()
+        window, channels, first = settings.stride + 2 * settings.context, settings.channels, 2 - settings.stride % 2
+        # Standardised cepstra, turned back into a spectrum, have peaks but little of the channel's slope.
+        angles = torch.pi * torch.arange(cepstra)[:, None] * (torch.arange(BANDS) + 0.5) / BANDS
+        self.register_buffer("basis", angles.cos() * (2 / cepstra) ** 0.5)
+        self.first = nn.Conv2d(1, channels, (min(4, window), 5), (first, 2), (0, 2))
+        span = (window - min(4, window)) // first + 1
+        self.second = nn.Conv2d(channels, channels, (span, 3), (settings.stride // first, 2), (0, 1))
+        self.out = nn.Linear(channels * BANDS // 4, settings.width)
+
+    def forward(self, frames: Tensor) -> Tensor:
+        spectrum = (frames[:, : len(self.basis)] @ self.basis)[None, :, :, None].permute(0, 3, 1, 2)
+        maps = self.second(self.first(spectrum).relu()).relu()
+        return self.out(maps.permute(0, 2, 3, 1).reshape(-1, self.out.in_features))
+
+
 class Tdnn(Network):
     def build(self, inputs: int, states: int) -> None:
         settings = self.settings
         self.stride = settings.stride
         self.gap = max(settings.stride * max(settings.reaches, default=0), settings.context + settings.stride)
         self.stem = nn.Linear(inputs * (settings.stride + 2 * settings.context), settings.width)
+        cepstra = min(settings.cepstra, self.features.bins)
+        self.spectral = SpectralStem(cepstra, settings) if cepstra and settings.channels else None
         self.blocks = nn.ModuleList(Block(settings.width, reach) for reach in settings.reaches)
         self.norm = nn.LayerNorm(settings.width)
         self.head = nn.Linear(settings.width, settings.stride * states)
 
     def forward(self, frames: Tensor) -> Tensor:
-        return self._logits(frames, None)[: frames.shape[0]]
+        return self._logits(self._first_steps(frames), None)[: frames.shape[0]]
 
     def forward_packed(self, packed: Packed) -> Tensor:
         """The gaps are so wide that no recording can see its neighbour, and so all go through in one pass."""
-        return self._logits(packed.frames, packed.inside[:: self.stride])
+        return self._logits(self._first_steps(packed.frames), packed.inside[:: self.stride])
 
-    def _logits(self, frames: Tensor, inside: Tensor | None) -> Tensor:
+    def _first_steps(self, frames: Tensor) -> Tensor:
         context, window = self.settings.context, self.stride + 2 * self.settings.context
         padded = functional.pad(frames, (0, 0, context, context + self.stride - 1))
         firsts = torch.arange(0, frames.shape[0], self.stride, device=frames.device)
         places = (firsts[:, None] + torch.arange(window, device=frames.device)).flatten()
-        steps = functional.relu(self.stem(padded.index_select(0, places).view(-1, self.stem.in_features)))
+        steps = functional.relu(self.stem(padded.index_select(0, places).view(firsts.shape[0], self.stem.in_features)))
+        return steps + self.spectral(padded) if self.spectral else steps
+
+    def _logits(self, steps: Tensor, inside: Tensor | None) -> Tensor:
         inside = None if inside is None else inside.to(steps.dtype)
         for block in self.blocks:
             steps = block(steps, inside)
         return self.head(self.norm(steps)).view(-1, self.states)
 
+    def freeze_for_retraining(self) -> None:
+        if self.spectral:
+            self.spectral.first.requires_grad_(False)
+            self.spectral.second.requires_grad_(False)
+
     def hidden_matrices(self) -> list[nn.Parameter]:
-        return [each for part in (self.stem, self.blocks) for each in part.parameters() if each.ndim == 2]
+        parts = (self.stem, self.blocks, self.spectral)
+        return [each for part in parts if part for each in part.parameters() if each.ndim == 2 and each.numel()]
 
     def with_phones(self, mixtures: np.ndarray) -> Self:
         def mixed(values: Tensor, steps: int) -> nn.Parameter:

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Sequence
 from functools import cache
-from itertools import batched
+from itertools import batched, chain
 
 import numpy as np
 import torch
@@ -14,12 +14,12 @@ from torch.nn import functional
 from acoustics.frontend.settings import FeatureSettings
 from acoustics.frontend.store import Utterance
 from acoustics.hmm.alignments import Alignments
-from acoustics.hmm.graph import WordGraph
+from acoustics.hmm.graph import FLUENT, IN_TRAINING, WordGraph
 from acoustics.lexicon import Lexicon
 from acoustics.settings import TrainSettings
 from acoustics.training.augment import augmented
 from acoustics.training.checkpoint import Checkpoint, Epoch
-from acoustics.training.examples import Example
+from acoustics.training.examples import NO_WORD, UNKNOWN_STATE, Example
 from acoustics.training.networks import Network, Packed, add_jitter
 from acoustics.training.realignment import network_alignments
 from acoustics.training.sampler import Sampler
@@ -32,9 +32,10 @@ from phonetrack.tensors import move_to_device, one_core
 from phonetrack.workers import Mapper, stop_if_cancelled, thread_pool
 
 WORD_SCALE, WORD_MARGIN = 0.05, 4.0
+MOST_COMPETING = 1000  # words; in a larger vocabulary, only those of the batch compete
 REALIGN_AT = (0.15, 0.35, 0.6)  # shares of the epochs
 
-SHARD = 12  # examples that one core differentiates at a time
+SHARD = 32  # examples that one core differentiates at a time
 PACKED_STEPS = 64
 WARM_UP, COOL_DOWN = 0.05, 0.7
 
@@ -42,7 +43,9 @@ WARM_UP, COOL_DOWN = 0.05, 0.7
 @cache
 def _matrix_type(device: torch.device) -> torch.dtype:
     """bfloat16 is some four times as fast as float32 with the instructions for it, and far slower without."""
-    return torch.bfloat16 if device.type == "cpu" and get_host_cpu_features().get("avx512bf16") else torch.float32
+    if device.type == "cuda":
+        return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float32
+    return torch.bfloat16 if get_host_cpu_features().get("avx512bf16") else torch.float32
 
 
 class Trainer:
@@ -58,7 +61,8 @@ class Trainer:
         self._settings, self._rng = settings, rng
         self._device = move_to_device(network)
         hidden = network.hidden_matrices()
-        others = [each for each in network.parameters() if all(each is not matrix for matrix in hidden)]
+        self._parameters = [each for each in network.parameters() if each.requires_grad]
+        others = [each for each in self._parameters if all(each is not matrix for matrix in hidden)]
         self._optimisers: list[AdamW | Muon] = [  # which step side by side
             *(Muon([matrix], settings.weight_decay, _matrix_type(self._device)) for matrix in hidden),
             AdamW(others, settings.weight_decay, memory=0.98),
@@ -72,16 +76,18 @@ class Trainer:
         alignments: Alignments,
         held_out: Sequence[Utterance] = (),
         kept: Parts | None = None,
+        sounds: Sequence[Example] = (),
     ) -> list[Epoch]:
         """Train the network in place, and return the epochs up to the one whose weights it keeps.
 
         Training stops when the loss on `held_out` has been worse than its best for a third of the epochs.
         With `kept` it saves its state after each epoch, and goes on from any that it finds there.
+        `sounds` are recordings without speech, which are heard beside the synthetic ones.
         """
         settings = self._settings
         utterances = [each for each in utterances if each.label.recording in alignments]
         held_out = [each for each in held_out if each.label.rate == 1 and each.label.recording in alignments]
-        sampler = Sampler(utterances, self._lexicon, self._features, settings, self._rng)
+        sampler = Sampler(utterances, self._lexicon, self._features, settings, self._rng, sounds)
         realign = {round(share * settings.epochs) for share in REALIGN_AT if settings.realign} - {0}
         state = Checkpoint(self.network, [own for each in self._optimisers for own in each.state], sampler, self._rng)
         if kept and (folder := kept.find("checkpoint")):
@@ -108,26 +114,31 @@ class Trainer:
         self.network.train()
         for examples, done in sampler.epoch(alignments, self._settings.batch):
             stop_if_cancelled()
-            self._compete(sampler.rivals)
-            loss, by_word = self._step(examples, (epoch + done) / self._settings.epochs, run)
-            sampler.observe(examples, by_word)
+            many = len(sampler.rivals) > MOST_COMPETING
+            self._compete(sorted({each.word for each in examples} - {NO_WORD}) if many else sampler.rivals)
+            loss, changed, by_word = self._step(examples, (epoch + done) / self._settings.epochs, run)
+            sampler.observe(changed, by_word)
             losses.append(loss)
         return float(np.mean(losses))
 
     def _compete(self, words: list[str]) -> None:
         if words is not self._rivals:
-            self._rivals, self._graph = words, WordGraph.of(self._lexicon, words)
+            costs = IN_TRAINING if self.network.settings.disfluent else FLUENT
+            self._rivals, self._graph = words, WordGraph.of(self._lexicon, words, costs)
             self._numbers = {word: number for number, word in enumerate(words)}
 
-    def _step(self, examples: list[Example], progress: float, run: Mapper) -> tuple[float, np.ndarray]:
-        """The batch is cut into shards, whose gradients are added in one order however many threads found them."""
-        strength, parameters = self._settings.augmentation, [it for it in self.network.parameters() if it.requires_grad]
-        size = SHARD if self._device.type == "cpu" else len(examples)
-        shards = list(batched(examples, size))
+    def _step(self, examples: list[Example], progress: float, run: Mapper) -> tuple[float, list[Example], np.ndarray]:
+        """The batch is cut into shards, whose gradients are added in one order however many threads found them.
+
+        Returns the loss, the examples as they were augmented, and the word loss of each.
+        """
+        strength, parameters = self._settings.augmentation, self._parameters
+        shards = list(batched(examples, SHARD))
         generators = [np.random.default_rng(seed) for seed in self._rng.integers(2**63, size=len(shards))]
 
         def prepare(number: int) -> list[Example]:
-            return [augmented(each, self._features.bins, strength, generators[number]) for each in shards[number]]
+            bins, rng = self._features.bins, generators[number]
+            return [augmented(each, examples, bins, self._settings, rng) for each in shards[number]]
 
         @one_core()
         def differentiate(number: int) -> tuple[Sequence[Tensor], float, np.ndarray]:
@@ -138,7 +149,9 @@ class Trainer:
 
         changed = run(prepare, range(len(shards)))
         frames = sum(len(each.path) for shard in changed for each in shard)
-        results = run(differentiate, range(len(shards)))
+        if self._device.type != "cpu":  # a GPU is quickest with the whole batch
+            changed = [list(chain(*changed))]
+        results = run(differentiate, range(len(changed)))
         if not np.isfinite(loss := sum(loss for _, loss, _ in results)):
             raise InputError("Training diverged: its loss is not a number. Lower the learning_rate.")
         gradients = list(results[0][0])
@@ -149,7 +162,7 @@ class Trainer:
         torch.nn.utils.clip_grad_norm_(parameters, 2, foreach=True)
         rate = self._settings.learning_rate * min(progress / WARM_UP, 1, (1.01 - progress) / COOL_DOWN)
         run(one_core()(lambda optimiser: optimiser.step(rate)), self._optimisers)
-        return loss, np.concatenate([by_word for _, _, by_word in results])
+        return loss, list(chain(*changed)), np.concatenate([by_word for _, _, by_word in results])
 
     def _losses(
         self, packed: Packed, examples: Sequence[Example], batch: int, frames: int
@@ -158,10 +171,10 @@ class Trainer:
 
         Returns something with its gradient, its value, and each example's word loss.
         """
-        states = np.full(len(packed.frames), -100)
+        states = np.full(len(packed.frames), UNKNOWN_STATE)
         for (first, last), example in zip(packed.spans, examples, strict=True):
             states[first:last] = example.path
-        with torch.autocast("cpu", torch.bfloat16, enabled=_matrix_type(self._device) == torch.bfloat16):
+        with torch.autocast(self._device.type, torch.bfloat16, enabled=_matrix_type(self._device) == torch.bfloat16):
             log_posteriors = self.network.log_posteriors(packed)
         objective = (
             functional.nll_loss(log_posteriors, torch.from_numpy(states).to(self._device), reduction="sum") / frames

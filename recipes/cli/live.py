@@ -36,7 +36,7 @@ def enrol(
     *,
     out: Path,
     ontology: Path | None = None,
-    model: Path | None = None,
+    model: str | None = None,
     changes: Changes = (),
     modules: Modules = (),
     words: Words = DEFAULT_WORDS,
@@ -54,8 +54,10 @@ def enrol(
     ontology
         Their devices and command words. Without it, a bundled home, with the words that they say most clearly.
     model
-        A base model to adapt. Without it, a recogniser is trained on this speaker alone.
+        The base model to adapt: a folder, or `english`, which is the default for words in CMUdict's phones.
+        With `none`, or with a setting that only training has, a recogniser is trained on this speaker alone.
     """
+    from acoustics import english
     from acoustics.corpora.corpus import check_listing
     from acoustics.lexicon import lexicon_for
     from acoustics.recognition.model import Model
@@ -69,12 +71,15 @@ def enrol(
 
     require_new_folder(out, corpus)
     import_modules(modules)
-    home, base, listing = (
+    home, listing, settings = (
         read_ontology(ontology) if ontology else None,
-        Model.load(model) if model else None,
         reading.listing(corpus),
+        assignments(changes),
     )
     sources = ({*listing.words, *(home.commands if home else ()), YES, NO}, words.lexicon, words.extra_words)
+    if model is None and enrolment.english_suits(lexicon_for(*sources), settings):
+        model = english.NAME
+    base = None if model in (None, "none") else Model.load(str(model))
 
     def rescue(trained: Model) -> None:
         save_or_rescue(trained.save, out / "model")
@@ -82,7 +87,7 @@ def enrol(
 
     with machine.working():
         checked = check_listing(listing, extended_lexicon(base.lexicon, *sources) if base else lexicon_for(*sources))
-        system, notes = enrolment.enrol(checked, home, base, assignments(changes), rescue)
+        system, notes = enrolment.enrol(checked, home, base, settings, rescue)
     save_or_rescue(system.save, out)
     rows = [[*pair, word] for pair, word in zip(system.domain.ontology.pairs, system.domain.commands, strict=True)]
     print_table(Table("The commands", ["Slot", "Value", "Say"], rows))

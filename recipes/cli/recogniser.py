@@ -2,11 +2,13 @@
 
 import json
 import logging
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter, validators
 
+from phonetrack.errors import InputError
 from phonetrack.names import printable
 from phonetrack.outputs import save_or_rescue
 from recipes.cli.options import (
@@ -23,6 +25,9 @@ from recipes.cli.options import (
     listed,
     require_new_folder,
 )
+
+if TYPE_CHECKING:
+    from acoustics.recognition.model import Model
 
 log = logging.getLogger("phonetrack")
 
@@ -82,7 +87,7 @@ def adapt(
     Parameters
     ----------
     model
-        A folder that `train` or `adapt` wrote. It is left as it is.
+        A folder that `train` or `adapt` wrote, or `english`. It is left as it is.
     corpus
         The speakers' takes. If they have a split, only the training takes are used.
     out
@@ -116,6 +121,7 @@ def recognize(
     nbest: Annotated[int, Parameter(validator=validators.Number(gte=0))] = 0,
     as_json: Json = False,
     modules: Modules = (),
+    pronunciations: Words = DEFAULT_WORDS,
     reading: Reading = EVERYTHING,
     machine: Machine = THIS_MACHINE,
 ) -> int:
@@ -126,13 +132,14 @@ def recognize(
     Parameters
     ----------
     model
-        A folder that `train` or `adapt` wrote.
+        A folder that `train` or `adapt` wrote, or `english`.
     recordings
         Audio files and corpora.
     speaker
         Who is speaking, if the corpus does not say.
     words
-        Choose among these words only, parted by commas.
+        Choose among these words only, parted by commas. For `english` they may be any words or phrases, and are
+        otherwise those of the corpus.
     split
         Only this part of a corpus, such as `test`.
     alone
@@ -153,6 +160,7 @@ def recognize(
     entries = [entry for listing in listings for entry in listing.entries]
     faults = [fault for listing in listings for fault in listing.faults]
     chosen, scored = in_split(entries, split) if split else entries, []
+    loaded = _for_words(loaded, listed(words) or [entry.word for entry in entries], pronunciations)
     with machine.used():  # with no bars, which would mix with the results
         for entry, result, digest in recognize_entries(loaded, chosen, speaker, listed(words), alone):
             if isinstance(result, Fault):
@@ -180,6 +188,7 @@ def align(
     /,
     *,
     out: Path,
+    words: Words = DEFAULT_WORDS,
     reading: Reading = EVERYTHING,
     machine: Machine = THIS_MACHINE,
 ) -> None:
@@ -188,7 +197,7 @@ def align(
     Parameters
     ----------
     model
-        A folder that `train` or `adapt` wrote.
+        A folder that `train` or `adapt` wrote, or `english`.
     corpus
         The recordings and their words.
     out
@@ -199,9 +208,10 @@ def align(
     from acoustics.recognition.model import Model
 
     require_new_folder(out, corpus)
-    loaded = Model.load(model)
+    listing = reading.listing(corpus)
+    loaded = _for_words(Model.load(model), listing.words, words)
     with machine.working():
-        count = write_times(out, api.align(loaded, reading.listing(corpus)))
+        count = write_times(out, api.align(loaded, listing))
     log.info("Wrote the times of %d recordings in %s.", count, out)
 
 
@@ -214,6 +224,7 @@ def commands(
     best: Annotated[int, Parameter(validator=validators.Number(gte=2))] = 10,
     keep: str | None = None,
     as_json: Json = False,
+    words: Words = DEFAULT_WORDS,
     reading: Reading = EVERYTHING,
     machine: Machine = THIS_MACHINE,
 ) -> None:
@@ -224,7 +235,7 @@ def commands(
     Parameters
     ----------
     model
-        A folder that `train` or `adapt` wrote.
+        A folder that `train` or `adapt` wrote, or `english`.
     corpus
         The speaker's takes. If they have a split, only the training takes are used.
     speaker
@@ -241,11 +252,18 @@ def commands(
     from acoustics.recognition.model import Model
     from recipes.report.commands import commands_json, print_commands
 
-    loaded = Model.load(model)
+    listing = replace(reading, speakers=speaker).listing(corpus)
+    loaded = _for_words(Model.load(model), listing.words, words)
     with machine.working():
-        checked = check_listing(replace(reading, speakers=speaker).listing(corpus), loaded.lexicon)
+        checked = check_listing(listing, loaded.lexicon)
         assessed = api.commands(loaded, checked, speaker, best=best, keep=listed(keep))
     if as_json:
         print(json.dumps(commands_json(assessed), ensure_ascii=False))
     else:
         print_commands(speaker, assessed)
+
+
+def _for_words(model: Model, vocabulary: Iterable[str], words: Words) -> Model:
+    if model.lexicon.entries and words != DEFAULT_WORDS:
+        raise InputError("This model has its own words and pronunciations. To add to them, use `adapt`.")
+    return model.for_words(vocabulary, words.lexicon, words.extra_words)

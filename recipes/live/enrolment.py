@@ -8,11 +8,14 @@ from lhotse import CutSet
 from acoustics.cache import Cache
 from acoustics.corpora.corpus import Corpus
 from acoustics.corpora.listing import TRAIN
+from acoustics.lexicon import Lexicon
+from acoustics.pronunciations import cmu_phones
 from acoustics.recognition import api
-from acoustics.recognition.corpus_training import as_corpus, held_out_cache
+from acoustics.recognition.corpus_training import ADAPTING, as_corpus, held_out_cache
 from acoustics.recognition.model import Model
 from acoustics.word_choice import best_cached_words
 from phonetrack.errors import InputError, some_of
+from phonetrack.settings import merged
 from recipes.live.system import System
 from tracking.ontology import NO, YES, Domain, Ontology
 from tracking.ontology_files import OntologyFile, bundled_ontologies
@@ -50,7 +53,7 @@ def enrol(
     if base:
         model, reports = api.adapt(base.only_for(names), corpus, changes=changes)
     else:
-        model, reports = api.train(corpus, changes=changes), []
+        model, reports = api.train(corpus, changes=merged({"train": {"from_english": False}}, changes or {})), []
     try:
         cache = held_out_cache(model, corpus)
         domain = Domain(goals, ontology.commands if ontology else _chosen_commands(goals, spare, cache), model.lexicon)
@@ -61,6 +64,11 @@ def enrol(
         raise
     notes = [*map(str, reports), *(_advice(speaker, WITH_BASE if base else ALONE) for speaker in speakers)]
     return System(model, cache, domain, tracker), notes
+
+
+def english_suits(lexicon: Lexicon, changes: Mapping[str, Any]) -> bool:
+    """Whether the bundled model knows all of these phones, and adapting it can take all of these settings."""
+    return changes.keys() <= ADAPTING and set(lexicon.phones[1:]) <= set(cmu_phones())
 
 
 def _trained_tracker(speakers: list[RecordedSpeaker]) -> Joint:

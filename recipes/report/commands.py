@@ -14,6 +14,7 @@ def commands_json(commands: Commands) -> dict[str, Any]:
         "overall": commands.overall._asdict(),
         "words": {word: accuracy._asdict() for word, accuracy in commands.words.items()},
         "confusions": [{"said": said, "heard": heard, "takes": takes} for said, heard, takes in commands.confusions],
+        "pronunciations": {word: {"lexicon": a, "own": b} for word, (a, b) in commands.pronunciations.items()},
         "best_accuracy": commands.best_accuracy and commands.best_accuracy._asdict(),
     }
 
@@ -27,6 +28,8 @@ def print_commands(speaker: str, commands: Commands) -> None:
     print_table(Table(title, ["Word", "Takes right", "Accuracy %", "95% interval"], rows))
     if pairs := [[f"{said} → {heard}", f"{takes:.3g}"] for said, heard, takes in commands.confusions]:
         print_table(Table("Commonest confusions", ["Said → heard", "Takes"], pairs[:MOST_CONFUSIONS]))
+    if own := [[word, " ".join(usual), " ".join(said)] for word, (usual, said) in commands.pronunciations.items()]:
+        print_table(Table(f"Pronunciations learnt from the takes of {speaker}", ["Word", "Lexicon", "Said as"], own))
     if commands.left_out:
         print(f"{commands.left_out} takes are left out, since every network of the model trained on them.")
     print(

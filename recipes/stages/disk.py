@@ -3,6 +3,7 @@
 from acoustics.audio.frames import FRAME_SECONDS
 from acoustics.decoding.folds import FOLDS
 from acoustics.frontend.extract import feature_bytes
+from acoustics.frontend.settings import WIDEBAND
 from acoustics.pooling import FRAMES_A_STEP
 from acoustics.training.conversion import new_network
 from recipes.stages.run import Run
@@ -55,4 +56,5 @@ def _corpus(run: Run) -> tuple[float, int]:
 
 
 def _network(run: Run) -> int:
-    return sum(each.nbytes for each in new_network(run.recipe, run.lexicon.states).parameters())
+    settings = run.recipe.updated({"features": {"sample_rate": WIDEBAND}})
+    return sum(each.nbytes for each in new_network(settings, run.lexicon.states).parameters())

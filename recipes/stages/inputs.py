@@ -65,7 +65,7 @@ def perturb(run: Run, out: Path) -> None:
 
 
 def features(run: Run, out: Path) -> None:
-    settings = run.recipe.features.resolved(run.cuts)
+    settings = run.recipe.features_of(run.cuts)
     run.write_summary(out, **settings.model_dump())
     move_shards(extract_features(run.cuts, kept_parts(out), settings, PerturbSettings(**run.summary("perturb"))), out)
 

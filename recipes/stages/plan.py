@@ -59,7 +59,7 @@ STAGES = (
         content=state.prepared_content,
     ),
     Stage("inputs:perturb", settings=("perturb",)),
-    Stage("inputs:features", ("prepare", "perturb"), ("features",), state.encoder_state, disk="features"),
+    Stage("inputs:features", ("prepare", "perturb"), ("features",), state.features_state, disk="features"),
     Stage(
         "acoustic:align",
         ("prepare", "features"),

@@ -33,9 +33,11 @@ def corpus_state(run: Run) -> Any:
     return entries, run.listing.faults, digests(lexicon, run.recipe.extra_words)
 
 
-def encoder_state(run: Run) -> list[str]:
+def features_state(run: Run) -> list[str]:
+    """The encoder's files, and whether the network decides the sample rate."""
     name = run.recipe.features.encoder
-    return [*(digests(name) if Path(name).is_dir() else []), ENCODER_REVISION] if name else []
+    encoder = [*(digests(name) if Path(name).is_dir() else []), ENCODER_REVISION] if name else []
+    return encoder + ["wideband"] * run.recipe.starts_from_english
 
 
 def calls_state(run: Run) -> Any:

@@ -75,9 +75,8 @@ def test_cached_training_takes_are_scored_by_the_network_that_never_saw_them(toy
     for row in np.flatnonzero((cache.split == "train") & (cache.rate == 1)):
         own = model.ensemble(cache.speakers[cache.speaker[row]])
         (member,) = [each for each in own.folds if digests[cache.id[row]] not in each.seen]
-        alone = replace(
-            model, general=replace(own, final=(member,), calibration=own.calibration._replace(sharpening=1))
-        )
+        plain = {"calibration": own.calibration._replace(sharpening=1), "pronunciations": {}}
+        alone = replace(model, general=replace(own, final=(member,), **plain))
         np.testing.assert_allclose(
             alone.hear(*read_audio(toy / f"{cache.id[row]}.wav")).scores, cache.scores[row], atol=2e-3
         )

@@ -15,7 +15,8 @@ from acoustics.decoding.calibration import Calibration
 from acoustics.recognition import api
 from acoustics.recognition.model import Model
 from phonetrack.errors import InputError
-from tests.sounds import other_microphone
+from phonetrack.weights import read_weights
+from tests.sounds import other_microphone, save_tiny_encoder
 from tests.toy import QUICK, RATE, UNHEARD, WORDS, record, say, write_table
 
 STRANGER = 1.24  # formants so far from the training speakers' that the base makes mistakes
@@ -182,21 +183,25 @@ def test_commands_prints_tables_and_json(cli, toy, toy_model):
     assert all(each["interval"][0] < 0.5 for each in figures["words"].values())
 
 
-@pytest.mark.parametrize("cepstra", [0, 24])
-def test_a_pretrained_encoder_travels_inside_the_model(cli, toy, tmp_path, cepstra):
-    import transformers
-
-    sizes = {"hidden_size": 16, "num_attention_heads": 2, "intermediate_size": 16, "conv_dim": [8] * 7}
-    config = transformers.Wav2Vec2Config(num_hidden_layers=2, num_conv_pos_embeddings=16, **sizes)
-    transformers.Wav2Vec2Model(config).save_pretrained(tmp_path / "encoder")
-    changes = [*QUICK[:4], "train.epochs=2", f"features.encoder='{tmp_path}/encoder'", "features.layer=1"]
-    options = [part for change in [*changes, f"network.cepstra={cepstra}"] for part in ("--set", change)]
+@pytest.mark.parametrize(
+    ("family", "change"),
+    [("whisper", "network.cepstra=0"), ("wavlm", "network.cepstra=24"), ("hubert", "features.tuned=false")],
+)
+def test_a_pretrained_encoder_travels_inside_the_model(cli, toy, tmp_path, family, change):
+    save_tiny_encoder(tmp_path / "encoder", family)
+    changes = [*QUICK[:4], "train.epochs=1", "perturb.rates=1", f"features.encoder='{tmp_path}/encoder'", change]
+    options = [part for change in changes for part in ("--set", change)]
     options += ["--preset", "pretrained", "--lexicon", toy / "lexicon.txt", "--out", tmp_path / "model"]
     assert cli("train", toy / "table.csv", *options)[0] == 0
     before = recognised(cli, tmp_path / "model", toy / "1.0-up-3.wav")
     shutil.rmtree(tmp_path / "encoder")
     assert recognised(cli, (tmp_path / "model").rename(tmp_path / "moved"), toy / "1.0-up-3.wav") == before
-    assert str(tmp_path) not in (tmp_path / "moved/model.json").read_text()
+    assert str(tmp_path) not in "".join(path.read_text() for path in (tmp_path / "moved").rglob("*.json"))
+    takes = stranger(tmp_path, "takes", WORDS, (1,))
+    assert cli("adapt", tmp_path / "moved", takes, "--out", tmp_path / "adapted", "--set", "adapt.epochs=1")[0] == 0
+    assert len(recognised(cli, tmp_path / "adapted", takes)) == len(WORDS)
+    frozen = [key for key in read_weights(tmp_path / "adapted/weights.safetensors") if "k_proj.weight" in key]
+    assert all(key.startswith("0.") for key in frozen)  # stored once
 
 
 def test_the_pretrained_preset_on_real_digits(speech):

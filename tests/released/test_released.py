@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 from acoustics.cache import Cache
+from acoustics.recognition.model import Model
 from recipes.pipeline import run_recipe
 from recipes.recipe import load_recipe
 from tests.released.make import ANSWERS, answer
@@ -73,3 +74,12 @@ def test_weights_without_a_checksum_are_still_refused_when_damaged(cli, stored, 
     content = Path("model/weights.safetensors").read_bytes()
     Path("model/weights.safetensors").write_bytes(content[: int(kept * len(content))].ljust(len(content), b"\0"))
     assert "damaged" in cli("recognize", "model", "corpus/Ann/yes/1.flac")[2]
+
+
+def test_a_run_trains_with_todays_recogniser_only_when_asked(stored):
+    recipe, folder = load_recipe(Path("recipe.toml")), Path("run")
+    for _ in range(2):  # the second time, the run's recipe.toml is one that today's code wrote
+        assert "train" not in run_recipe(recipe, folder, last="train")
+    assert not Model.load("run/train/model").settings.network.disfluent
+    assert "train" in run_recipe(recipe.updated({"train": {"epochs": 1}}), folder, last="train")
+    assert Model.load("run/train/model").settings.network.disfluent

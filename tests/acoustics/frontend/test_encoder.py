@@ -3,26 +3,14 @@
 import numpy as np
 import pytest
 import safetensors.torch
-import torch
 import transformers
 
 from acoustics.frontend.encoder import StoredEncoder
 from acoustics.frontend.pretrained import PretrainedEncoder
 from phonetrack.errors import InputError
+from tests.sounds import save_tiny_encoder
 
-SIZES = {"hidden_size": 16, "num_hidden_layers": 3, "num_attention_heads": 2, "intermediate_size": 16}
-SIZES |= {"conv_dim": (8,) * 7, "num_conv_pos_embeddings": 8, "num_conv_pos_embedding_groups": 2}
 SAMPLES = np.random.default_rng(0).normal(0.01, 0.1, 8000).astype("f4")
-
-
-def saved(folder, family, **options):
-    torch.manual_seed(0)
-    network = transformers.AutoModel.from_config(transformers.AutoConfig.for_model(family, **SIZES, **options)).eval()
-    for name, weights in network.named_parameters():
-        if name.endswith("encoder.layer_norm.weight"):
-            weights.data.uniform_(0, 2)
-    network.save_pretrained(folder)
-    return network
 
 
 @pytest.mark.parametrize(
@@ -37,7 +25,7 @@ def saved(folder, family, **options):
     ],
 )
 def test_features_are_the_chosen_layers_output_also_from_a_models_copy(tmp_path, family, options, normalise):
-    network = saved(tmp_path / "encoder", family, **options)
+    network = save_tiny_encoder(tmp_path / "encoder", family, **options)
     preprocessor = transformers.Wav2Vec2FeatureExtractor(do_normalize=normalise)
     preprocessor.save_pretrained(tmp_path / "encoder")
     inputs = preprocessor(SAMPLES, sampling_rate=16000, return_tensors="pt").input_values
@@ -52,7 +40,7 @@ def test_other_families_and_missing_weights_are_refused(tmp_path):
     transformers.SEWConfig().save_pretrained(tmp_path / "sew")
     with pytest.raises(InputError, match="is a sew model"):
         PretrainedEncoder(str(tmp_path / "sew"), 2)
-    saved(tmp_path, "wav2vec2")
+    save_tiny_encoder(tmp_path, "wav2vec2")
     weights = safetensors.torch.load_file(tmp_path / "model.safetensors")
     safetensors.torch.save_file(
         {k: v for k, v in weights.items() if ".layers.0." not in k}, tmp_path / "model.safetensors"

@@ -8,7 +8,7 @@ from acoustics.frontend.settings import FeatureSettings
 from acoustics.hmm.graph import WordGraph
 from acoustics.lexicon import Lexicon, lexicon_for
 from acoustics.pooling import pool
-from acoustics.settings import NetworkSettings
+from acoustics.settings import NetworkSettings, TrainSettings
 from acoustics.training.augment import augmented
 from acoustics.training.conversion import stored
 from acoustics.training.examples import Example, Splicer
@@ -58,11 +58,12 @@ def test_augmenting_keeps_frames_and_states_together(length, seed, strength):
     rng = np.random.default_rng(seed)
     path = np.arange(3, 3 + length)
     features = np.c_[rng.uniform(-13, 0, (length, 40)), path].astype("f4")
-    changed = augmented(Example(features, path, "w", "s"), 40, strength, rng)
+    example, settings = Example(features, path, "w", "s"), TrainSettings(augmentation=strength, disfluency=seed % 2)
+    changed = augmented(example, [example._replace(features=features[::-1])], 40, settings, rng)
     spoken = changed.path > 0
     assert np.isfinite(changed.features).all()
     assert (changed.features[spoken, 40] == changed.path[spoken]).all()
-    assert (np.diff(changed.path[spoken]) >= 0).all()
+    assert settings.disfluency or (np.diff(changed.path[spoken]) >= 0).all()
 
 
 def test_a_spliced_word_has_the_asked_phones_in_the_speakers_voice():
