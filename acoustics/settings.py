@@ -38,6 +38,8 @@ class NetworkSettings(Settings):
     reaches: tuple[Annotated[int, Field(ge=0, le=100)], ...] = (1, 2, 4, 8)
     # How much of the log prior is taken from a log posterior before the search.
     prior_weight: float = Field(default=0.3, ge=0, le=1)
+    # A network favours the words that it trained on. In the search, any other word gets up to this many nats back.
+    unheard_bonus: float = Field(default=60, ge=0, le=1000)
     disfluent: bool = True  # whether the search allows pauses, false starts and other departures from a pronunciation
 
     _known_kind = field_validator("kind")(checked_name(NETWORKS))
@@ -90,7 +92,7 @@ class RecogniserSettings(Settings):
 
     @property
     def starts_from_english(self) -> bool:
-        features, usual = self.features, {"prior_weight": 0, "disfluent": True}
+        features, usual = self.features, {"prior_weight": 0, "unheard_bonus": 0, "disfluent": True}
         same_input = features.bins == FeatureSettings().bins and features.sample_rate in (0, WIDEBAND)
         same_network = self.network.updated(usual) == NetworkSettings().updated(usual)
         # A frozen encoder, or Kaldi's features, give the first layer other inputs.
@@ -106,7 +108,7 @@ class RecogniserSettings(Settings):
 _CLEAN = {"disfluency": 0, "rooms": 0, "talk": 0}
 FIRST_RELEASE: dict[str, dict[str, Any]] = {
     "features": {"tuned": False},
-    "network": {"subtract_mean": True, "channels": 0, "disfluent": False},
+    "network": {"subtract_mean": True, "channels": 0, "disfluent": False, "unheard_bonus": 35},
     "train": {**_CLEAN, "from_english": False},
     "adapt": _CLEAN,
 }

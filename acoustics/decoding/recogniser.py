@@ -11,7 +11,7 @@ import numpy as np
 from acoustics.audio.segment import LONGEST_SECONDS
 from acoustics.decoding.ensemble import Ensemble
 from acoustics.decoding.search import Decoding, WordSearch
-from acoustics.hmm.graph import DISFLUENT, FLUENT, FOR_TIMES, WordGraph
+from acoustics.hmm.graph import FLUENT, FOR_TIMES, WordGraph
 from acoustics.lexicon import Lexicon
 from acoustics.settings import RecogniserSettings
 from acoustics.vocabulary import extended_lexicon
@@ -36,7 +36,7 @@ class Recogniser:
     def search(self) -> WordSearch:
         if not self.lexicon.entries:
             raise InputError("This model recognises any words that have a pronunciation. Say which, with --words.")
-        return WordSearch(self.lexicon, DISFLUENT if self.settings.network.disfluent else FLUENT)
+        return WordSearch(self.lexicon, self.settings.network)
 
     @cached_property
     def aligner(self) -> WordGraph:

@@ -8,17 +8,16 @@ import numpy as np
 
 from acoustics.decoding.calibration import Calibration
 from acoustics.decoding.network import Frames, StoredNetwork
-from acoustics.frontend.speech import speech_region, steadiness, with_silent_ends
+from acoustics.frontend.speech import is_steady_noise, speech_region, steadiness, with_silent_ends
 from acoustics.frontend.store import Utterance
-from acoustics.hmm.graph import Costs, WordGraph, phone_loop_score
+from acoustics.hmm.graph import DISFLUENT, FLUENT, WordGraph, phone_loop_score
 from acoustics.lexicon import STATES_PER_PHONE, Lexicon
 from acoustics.lexicon_files import Pronunciation
 from acoustics.pooling import pool_speech
+from acoustics.settings import NetworkSettings
 from phonetrack.workers import in_batches
 
-# A network favours the words that it trained on. Another word gets back this many unscaled nats of its distance
-# from the free phone loop, up to a share of it, which evens out the two kinds' errors on held-out words.
-UNHEARD_NATS, UNHEARD_SHARE = 35, 0.8
+UNHEARD_SHARE = 0.8  # the most that the bonus for an unheard word may be, of its distance from the free phone loop
 STEADIEST_VOICE = 0.998
 LEAST_POSTERIOR = 1e-20
 
@@ -57,8 +56,9 @@ class Member:
 class WordSearch:
     """Scores the words of one lexicon. Each recording's result depends on that recording alone."""
 
-    def __init__(self, lexicon: Lexicon, costs: Costs) -> None:
-        self.lexicon, self.costs, self.graph = lexicon, costs, WordGraph.of(lexicon, costs=costs)
+    def __init__(self, lexicon: Lexicon, settings: NetworkSettings) -> None:
+        self.lexicon, self._settings = lexicon, settings
+        self.graph = WordGraph.of(lexicon, costs=DISFLUENT if settings.disfluent else FLUENT)
         self._widened: dict[frozenset[tuple[str, Pronunciation]], WordSearch] = {}
         self._unheard: dict[frozenset[str], np.ndarray] = {}
 
@@ -70,7 +70,7 @@ class WordSearch:
             entries = {
                 word: (*own, added[word]) if word in added else own for word, own in self.lexicon.entries.items()
             }
-            self._widened[key] = WordSearch(replace(self.lexicon, entries=entries), self.costs)
+            self._widened[key] = WordSearch(replace(self.lexicon, entries=entries), self._settings)
         return self._widened[key]
 
     def decode(
@@ -84,13 +84,15 @@ class WordSearch:
         scores = sum(self.graph.scores(each.scores) for each in outputs) / np.float32(len(outputs))
         background = sum(phone_loop_score(each.scores) for each in outputs) / len(outputs)
         silence = sum(float(each.scores[:, 0].sum()) for each in outputs) / len(outputs)
-        scores += self._unheard_by(members[0]) * np.minimum(UNHEARD_SHARE * (background - scores), UNHEARD_NATS)
+        bonus = np.minimum(UNHEARD_SHARE * (background - scores), self._settings.unheard_bonus)
+        scores += self._unheard_by(members[0]) * bonus
         posteriors = np.zeros((0, len(self.lexicon.phones)), np.float32)
         if pooled:
             paths = [self.graph.align(each.scores, int(scores.argmax())) for each in outputs]
             posteriors = pool_speech(mean_exp([each.log_posteriors for each in outputs]), paths)
         least = calibration.least_score(background, silence)
-        if bins and steadiness(region[:, :bins]) > STEADIEST_VOICE:  # a network may take a beep for a vowel
+        # A network may take a beep for a vowel, and a hiss for a fricative.
+        if bins and (steadiness(region[:, :bins]) > STEADIEST_VOICE or is_steady_noise(region[:, :bins])):
             least = max(least, float(scores.max()) + 1)
         return Decoding(scores, background, silence, least, posteriors).scaled(calibration.scale)
 

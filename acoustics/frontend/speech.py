@@ -7,7 +7,8 @@ from phonetrack.jit import lanes, vectorised
 # In nats below the loudest frame's mean band (1 nat is 4.3 dB). Digital silence and quiet rooms meet here.
 DYNAMIC_RANGE = 13.0
 MARGIN_FRAMES = 30
-LOUD_END, ADDED_SILENCE = 7.0, 16  # nats below the loudest frame, and frames
+ADDED_SILENCE = 16  # frames
+LEAST_RANGE = 1.2  # nats by which any word rises and falls, in some quarter of the bands
 
 
 def levelled(log_mel: np.ndarray) -> np.ndarray:
@@ -66,11 +67,21 @@ def with_silent_ends(region: np.ndarray, bins: int) -> tuple[np.ndarray, slice]:
     """
     if not bins:
         return region, slice(None)
-    loud = np.exp(region[[0, -1], :bins]).mean(axis=1) > np.exp(-LOUD_END)
+    first, last = active_span(region[:, :bins], 0.25)
+    loud = np.array([first, len(region) - last]) < ADDED_SILENCE // 2
     before, after = (ADDED_SILENCE * loud).tolist()
     padded = np.pad(region, ((before, after), (0, 0)), "edge") if loud.any() else region
     padded[:before, :bins] = padded[before + len(region) :, :bins] = -DYNAMIC_RANGE
     return padded, slice(before, before + len(region))
+
+
+def is_steady_noise(log_mel: np.ndarray) -> bool:
+    """Whether no part of the spectrum ever grows louder or softer, over blocks of five frames."""
+    frames, bands = log_mel.shape
+    if frames < 10:
+        return False
+    blocks = log_mel[: frames // 5 * 5, : bands // 4 * 4].reshape(frames // 5, 5, 4, -1).mean(axis=(1, 3))
+    return bool(np.ptp(blocks, axis=0).max() < LEAST_RANGE)
 
 
 def steadiness(log_mel: np.ndarray) -> float:

@@ -34,7 +34,7 @@ class Costs(NamedTuple):
 
 
 FLUENT = Costs()
-DISFLUENT = Costs(pause=1, repeat=8, drop=20, swap=10, stray=4)
+DISFLUENT = Costs(pause=1, repeat=8, drop=30, swap=14, stray=8)
 # In training every phone must be found, however badly it was said. A network learns nothing from what is excused.
 IN_TRAINING = Costs(pause=1, repeat=8)
 FOR_TIMES = Costs(pause=12, repeat=20)  # dearer, so that the closure of a stop is not taken for a pause

@@ -17,7 +17,7 @@ from acoustics.lexicon import STATES_PER_PHONE, Lexicon
 from acoustics.lexicon_files import SILENCE, Pronunciation
 
 PAUSES = Costs(pause=1)
-LEAST_GAIN = 6  # nats by which a new pronunciation must fit most of a word's takes better
+LEAST_GAIN = 20  # nats by which a new pronunciation must fit most of a word's takes better
 
 
 def with_pronunciations(

@@ -94,7 +94,7 @@ class Tdnn(Network):
 
     def hidden_matrices(self) -> list[nn.Parameter]:
         parts = (self.stem, self.blocks, self.spectral)
-        return [each for part in parts if part for each in part.parameters() if each.ndim == 2 and each.numel()]
+        return [each for part in parts if part for each in part.parameters() if each.ndim == 2]
 
     def with_phones(self, mixtures: np.ndarray) -> Self:
         def mixed(values: Tensor, steps: int) -> nn.Parameter:

@@ -21,7 +21,7 @@ from acoustics.training.networks import Packed
 from acoustics.training.tdnn import Tdnn
 from phonetrack.errors import InputError
 
-RANK = 32
+RANK, SCALE = 32, 0.25  # of the adapters
 LONGEST_FRAMES = 2000  # at a time, since attention grows with the square of the length
 GROUP = 6  # recordings of like length that a processor pads to one length. A GPU takes the whole batch.
 LOUDEST = 0.6  # on Whisper's scale, the mean band of a levelled recording's loudest frame
@@ -35,7 +35,9 @@ class AdaptedLinear(nn.Linear):
         self.up = nn.Parameter(torch.zeros(self.out_features, RANK))
 
     def forward(self, values: Tensor) -> Tensor:
-        return super().forward(values) + functional.linear(functional.linear(values, self.down), self.up) * 0.25
+        if torch.is_autocast_enabled(device := values.device.type):  # or each of the two products would cast them
+            values = values.to(torch.get_autocast_dtype(device))
+        return super().forward(values).add_(functional.linear(SCALE * functional.linear(values, self.down), self.up))
 
 
 class TunedEncoder(Tdnn):
@@ -46,7 +48,7 @@ class TunedEncoder(Tdnn):
 
     def build(self, inputs: int, states: int) -> None:
         frozen, self._cepstra = self.features.loaded_encoder, min(self.settings.cepstra, self.features.bins)
-        super().build(self._cepstra, states)
+        super().build(max(self._cepstra, 1), states)
         config = dict(frozen.tuned_config or {})
         drop_norm, self._whisper = config.pop("drop_norm"), config["model_type"] == WHISPER
         self._hop = max(round(frozen.shape.samples_a_step / frozen.shape.sample_rate / FRAME_SECONDS), 1)
@@ -94,11 +96,11 @@ class TunedEncoder(Tdnn):
         padded = functional.pad(frames, (0, 0, 0, pieces * length - count))
         inside = torch.arange(pieces * length, device=frames.device) < count
         encoded = self._encoded(padded.view(pieces, length, -1), inside.view(pieces, length), masked=False)
-        steps = self._first_steps(frames[:, : self._cepstra])
+        steps = self._first_steps(frames)
         return self._logits(steps + encoded.flatten(0, 1)[: steps.shape[0]], None)[:count]
 
     def forward_packed(self, packed: Packed) -> Tensor:
-        steps, device = self._first_steps(packed.frames[:, : self._cepstra]), packed.frames.device
+        steps, device = self._first_steps(packed.frames), packed.frames.device
         spans = [
             (start, min(start + LONGEST_FRAMES, last))
             for first, last in packed.spans.tolist()
@@ -113,6 +115,10 @@ class TunedEncoder(Tdnn):
             encoded = self._encoded(packed.frames[places], inside, masked=True) * inside[:, :: self.stride, None]
             steps = steps.index_add(0, places[:, :: self.stride].flatten() // self.stride, encoded.flatten(0, 1))
         return self._logits(steps, packed.inside[:: self.stride])
+
+    def _first_steps(self, frames: Tensor) -> Tensor:
+        """Without cepstra the first layer gets one column of zeros, since ONNX cannot store an empty layer."""
+        return super()._first_steps(frames[:, : self._cepstra] if self._cepstra else 0 * frames[:, :1])
 
     def _encoded(self, frames: Tensor, inside: Tensor, *, masked: bool) -> Tensor:
         """(recordings, steps, width) from padded `frames`. Unless `masked`, attention also reaches the padding."""

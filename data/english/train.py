@@ -42,6 +42,7 @@ MIX = {"splicing": 0, "unheard_splicing": 0, "balance": 1, "rooms": 0.25, "talk"
 SETTINGS = RecogniserSettings().updated(
     {
         "features": {"sample_rate": RATE},
+        "network": {"unheard_bonus": 35},  # for words that a user gives no takes of
         "align": {"iterations": 16, "most_frames": 400_000},
         "train": {"from_english": False, "epochs": 25, "batch": 144, "noises": 0.04, **MIX},
     }

@@ -28,6 +28,8 @@ DIALOGUES, TUNING_DIALOGUES = 200, 30
 # Takes of each word that are worth recording, with a base model and without. A weak word deserves two more.
 WITH_BASE, ALONE, MORE_IF_WEAK = 2, 4, 2
 WEAK = 0.75
+# A network that has only one speaker's few takes to learn from cannot spare as many of them for hard conditions.
+FROM_NOTHING = {"train": {"from_english": False, "disfluency": 0.1, "rooms": 0.1, "talk": 0.1}}
 
 
 def enrol(
@@ -53,7 +55,7 @@ def enrol(
     if base:
         model, reports = api.adapt(base.only_for(names), corpus, changes=changes)
     else:
-        model, reports = api.train(corpus, changes=merged({"train": {"from_english": False}}, changes or {})), []
+        model, reports = api.train(corpus, changes=merged(FROM_NOTHING, changes or {})), []
     try:
         cache = held_out_cache(model, corpus)
         domain = Domain(goals, ontology.commands if ontology else _chosen_commands(goals, spare, cache), model.lexicon)

@@ -37,7 +37,7 @@ def test_it_is_small_and_is_the_network_that_the_presets_start_from():
     for name in ("default", "fast", "pretrained"):
         own = RecogniserSettings().updated(preset(name))
         assert own.starts_from_english
-        assert own.network == settings.network
+        assert own.network.updated({"unheard_bonus": 35}) == settings.network
     assert not RecogniserSettings().updated(preset("paper")).starts_from_english
 
 

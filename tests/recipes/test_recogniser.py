@@ -209,7 +209,7 @@ def test_the_pretrained_preset_on_real_digits(speech):
         corpus = read_corpus(speech / f"digits-{name}.csv", speech / "digits-lexicon.txt")
         return replace(corpus, cuts=corpus.cuts.filter(lambda cut: cut.supervisions[0].take <= last).to_eager())
 
-    model = api.train(takes("train", 3), preset="pretrained")
+    model = api.train(takes("train", 3), preset="pretrained", changes={"train": {"epochs": 2}})
     cuts = takes("test", 2).cuts
     heard = [model.recognize(cut.load_audio()[0], cut.sampling_rate).nbest[0][0] for cut in cuts]
     assert np.mean([word != cut.supervisions[0].text for word, cut in zip(heard, cuts, strict=True)]) < 0.14
