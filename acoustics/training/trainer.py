@@ -41,7 +41,7 @@ WARM_UP, COOL_DOWN = 0.05, 0.7
 
 
 @cache
-def _matrix_type(device: torch.device) -> torch.dtype:
+def matrix_type(device: torch.device) -> torch.dtype:
     """bfloat16 is some four times as fast as float32 with the instructions for it, and far slower without."""
     if device.type == "cuda":
         return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float32
@@ -64,7 +64,7 @@ class Trainer:
         self._parameters = [each for each in network.parameters() if each.requires_grad]
         others = [each for each in self._parameters if all(each is not matrix for matrix in hidden)]
         self._optimisers: list[AdamW | Muon] = [  # which step side by side
-            *(Muon([matrix], settings.weight_decay, _matrix_type(self._device)) for matrix in hidden),
+            *(Muon([matrix], settings.weight_decay, matrix_type(self._device)) for matrix in hidden),
             AdamW(others, settings.weight_decay, memory=0.98),
         ]
         self._rivals: list[str] = []
@@ -174,7 +174,7 @@ class Trainer:
         states = np.full(len(packed.frames), UNKNOWN_STATE)
         for (first, last), example in zip(packed.spans, examples, strict=True):
             states[first:last] = example.path
-        with torch.autocast(self._device.type, torch.bfloat16, enabled=_matrix_type(self._device) == torch.bfloat16):
+        with torch.autocast(self._device.type, torch.bfloat16, enabled=matrix_type(self._device) == torch.bfloat16):
             log_posteriors = self.network.log_posteriors(packed)
         objective = (
             functional.nll_loss(log_posteriors, torch.from_numpy(states).to(self._device), reduction="sum") / frames

@@ -16,6 +16,7 @@ import transformers
 from torch import nn
 from torch.nn import functional
 
+from acoustics.training.trainer import matrix_type
 from tests.benchmarks.conditions import RATE, across_a_room, over_talk, read
 
 EPOCHS, BATCH, LEARNING_RATE, PARTS = 15, 32, 3e-4, 4
@@ -30,7 +31,7 @@ class Classifier(nn.Module):
 
     def forward(self, spectra):
         encoder = self.encoder
-        with torch.autocast(DEVICE, torch.bfloat16):
+        with torch.autocast(DEVICE, torch.bfloat16, enabled=matrix_type(torch.device(DEVICE)) == torch.bfloat16):
             hidden = functional.gelu(encoder.conv2(functional.gelu(encoder.conv1(spectra.to(DEVICE))))).transpose(1, 2)
             hidden = hidden + encoder.embed_positions.weight[: hidden.shape[1]]
             for layer in encoder.layers:
