@@ -128,7 +128,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
     "fast": {
         "align": {"iterations": 12, "components": 4},
-        "train": {"epochs": 2, "disfluency": 0.1, "rooms": 0.05, "talk": 0.05},
+        "train": {"epochs": 3, "disfluency": 0.1, "rooms": 0.05, "talk": 0.05},
         "adapt": {"epochs": 4},
     },
     # A feed-forward network on 11 spliced frames, trained with frame cross-entropy alone.

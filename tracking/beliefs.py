@@ -14,6 +14,8 @@ class Belief(NamedTuple):
     slots: dict[str, dict[str, float]]
     # Of whole goals, with "" for a slot that has no value. Without it, the slots count as independent.
     joint: dict[tuple[str, ...], float] | None = None
+    # That nobody is giving a command. The other probabilities are for the case that someone is.
+    unaddressed: float = 0
 
     @classmethod
     def of_values(cls, ontology: Ontology, row: np.ndarray) -> Belief:

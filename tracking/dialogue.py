@@ -39,6 +39,9 @@ class Turn:
     heard: Mapping[str, float]  # the recogniser's N-best list: texts and their confidences, best first
     meanings: tuple[Meaning, ...]
     posteriors: np.ndarray | None = field(default=None, compare=False)  # (steps, phones)
+    # Only where sounds may be meant for nobody: the log-likelihood ratio of that, and the seconds since the last turn.
+    other: float | None = None
+    elapsed: float = 0
 
     @classmethod
     def of_word(
@@ -78,11 +81,27 @@ class Turn:
 
 
 class Example(NamedTuple):
-    """How the recogniser heard a training take that it had not learnt from."""
+    """How the recogniser heard a recording that it had not learnt from."""
 
-    row: int  # in the cache
+    row: int  # in the cache, or -1
     heard: Mapping[str, float]
     posteriors: np.ndarray
+    gap: float = 0  # by which the best sequence of any phones outscores the best of the words
+    rejected: bool = False
+
+    @classmethod
+    def of(
+        cls,
+        row: int,
+        words: tuple[str, ...],
+        scores: np.ndarray,
+        background: float,
+        least: float,
+        posteriors: np.ndarray,
+    ) -> Example:
+        """From the calibrated `scores` of `words`, and the `least` that the recogniser accepts."""
+        best = float(scores.max())
+        return cls(row, n_best(words, scores), posteriors, float(background) - best, bool(best <= least))
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -54,6 +55,16 @@ class Ontology:
 
     def places(self, goal: Sequence[str]) -> list[int]:
         return [self.pairs[pair] for pair in zip(self.slots, goal, strict=True)]
+
+
+class Safeguards(NamedTuple):
+    wake: str = ""  # if there is such a word, a command must begin with it
+    cancel: str = ""  # a word that drops the dialogue
+    guarded: tuple[tuple[str, ...], ...] = ()  # goals that always need confirming
+
+    @property
+    def words(self) -> tuple[str, ...]:
+        return tuple(filter(None, (self.wake, self.cancel)))
 
 
 @dataclass(frozen=True)

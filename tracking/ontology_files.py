@@ -8,15 +8,20 @@ from typing import Any, NamedTuple
 from phonetrack.errors import InputError, unknown_name
 from phonetrack.names import find_name, name_key, plain_word, spellings
 from phonetrack.text import read_toml
-from tracking.ontology import Ontology
+from tracking.ontology import NO, YES, Ontology, Safeguards
 
-KEYS = ("slots", "goals", "commands")
+KEYS = ("slots", "goals", "commands", "wake", "cancel", "confirm")
 MOST_GOALS, MOST_VALUES = 10_000, 500
 
 
 class OntologyFile(NamedTuple):
     ontology: Ontology
     commands: tuple[str, ...]  # for each of `ontology.pairs`: its entry under [commands], or else its own name
+    safeguards: Safeguards = Safeguards()
+
+    @property
+    def words(self) -> tuple[str, ...]:
+        return (*self.commands, *self.safeguards.words)
 
 
 def read_ontology(path: Path) -> OntologyFile:
@@ -38,7 +43,26 @@ def read_ontology(path: Path) -> OntologyFile:
     ontology = Ontology(tuple(map(str, slots)), goals)
     if len(ontology.pairs) > MOST_VALUES:
         raise InputError(f"{path} has {len(ontology.pairs)} values, and the limit is {MOST_VALUES}.")
-    return OntologyFile(ontology, _commands(content.get("commands", {}), ontology, path))
+    commands = _commands(content.get("commands", {}), ontology, path)
+    return OntologyFile(ontology, commands, _safeguards(content, ontology, commands, path))
+
+
+def _safeguards(content: Mapping[str, Any], ontology: Ontology, commands: tuple[str, ...], path: Path) -> Safeguards:
+    taken, words = set(map(name_key, (*commands, YES, NO))), []
+    for key in ("wake", "cancel"):
+        if not isinstance(word := content.get(key, ""), str) or name_key(word) in taken:
+            raise InputError(f'{path}: {key} needs one word that has no other use, as in {key} = "computer".')
+        words.append(plain_word(word))
+        taken |= {name_key(word)} - {""}
+    values, guarded = [value for _, value in ontology.pairs], set()
+    for entry in marks if isinstance(marks := content.get("confirm", []), list) else [marks]:
+        named = [plain_word(str(each)) for each in (entry if isinstance(entry, list) else [entry])]
+        for name in (each for each in named if not find_name(each, values)):
+            raise InputError(f"{path}: {unknown_name('value under confirm', name, values)}")
+        if not (goals := [goal for goal in ontology.goals if all(find_name(each, goal) for each in named)]):
+            raise InputError(f"{path}: confirm names '{' '.join(named)}', and no goal has all of those values.")
+        guarded.update(goals)
+    return Safeguards(words[0], words[1], tuple(goal for goal in ontology.goals if goal in guarded))
 
 
 def _paths(tree: Any) -> Iterator[tuple[str, ...]]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from acoustics.cache import Cache
-from tracking.dialogue import Context, Example, n_best
+from tracking.dialogue import Context, Example
 from tracking.ontology import Domain
 
 PRIOR_TAKES = 1  # an accuracy estimate starts from the speaker's mean, which weighs as much as this many takes
@@ -22,12 +22,10 @@ class CachedRecogniser:
 
     def example(self, row: int) -> Example:
         if row not in self._examples:
-            heard = n_best(self._words, self.cache.scores[row, self.columns])
-            self._examples[row] = Example(row, heard, self.cache.posteriors(row))
+            cache = self.cache
+            scores = cache.scores[row, self.columns], cache.background[row], cache.least_score[row]
+            self._examples[row] = Example.of(row, self._words, *scores, cache.posteriors(row))
         return self._examples[row]
-
-    def rejects(self, row: int) -> bool:
-        return bool(self.cache.scores[row, self.columns].max() <= self.cache.least_score[row])
 
 
 class Evidence(NamedTuple):

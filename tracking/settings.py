@@ -56,6 +56,7 @@ class ControlSettings(Settings):
     tuning_dialogues: int = Field(default=360, ge=1, le=100_000)  # for each policy that is tried
     patience: float = Field(default=PATIENCE, gt=0)
     rejection: bool = True  # as in live use
+    intrusions: float = Field(default=0.05, ge=0, le=0.9)  # the share of sounds in a dialogue that are no answer
     policies: tuple[str, ...] = ()  # more to test, each with Joint and with every tracker of the user's own
 
     @field_validator("policies")

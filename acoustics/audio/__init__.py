@@ -4,6 +4,7 @@ import io
 import os
 import re
 import subprocess
+from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
@@ -136,3 +137,16 @@ def read_audio(path: Path) -> tuple[np.ndarray, int]:
     """The loudest channel of a file, and its sample rate."""
     samples, rate, _ = read_segment(Path(path))
     return samples[:, loudest_channel(samples)], rate
+
+
+def read_blocks(path: Path) -> Iterator[tuple[np.ndarray, int]]:
+    """A file of any length, a fraction of a second at a time: samples (samples, channels), and their rate."""
+    from acoustics.audio import ffmpeg
+
+    try:
+        with path.open("rb") as stream:
+            yield from ffmpeg.read_blocks(stream)
+    except UnusableAudio as error:
+        raise AudioError(path, str(error)) from None
+    except OSError as error:
+        raise AudioError(path, f"unreadable: {error.strerror}") from None

@@ -75,6 +75,13 @@ def read_segment(stream: BinaryIO, start: float, end: float | None) -> Segment:
     return Segment(np.vstack(blocks)[max(first - skipped, 0) :][:count], rate, None)
 
 
+def read_blocks(stream: BinaryIO) -> Iterator[tuple[np.ndarray, int]]:
+    with _opened(stream) as container:
+        to_float = av.AudioResampler("fltp")
+        for decoded in container.decode(container.streams.audio[0]):
+            yield from ((frame.to_ndarray().T, frame.sample_rate) for frame in to_float.resample(decoded))
+
+
 def _declared_seconds(container: InputContainer) -> float:
     """The length that the header promises, or 0."""
     track = container.streams.audio[0]

@@ -67,9 +67,12 @@ class Recogniser:
 
     def hear(self, samples: np.ndarray, sample_rate: int, speaker: str | None = None) -> Decoding:
         """Scores and pooled posteriors of one recording: mono samples in [-1, 1] at any rate."""
+        return self.hear_features(self.features_of(samples, sample_rate), speaker)
+
+    def features_of(self, samples: np.ndarray, sample_rate: int) -> np.ndarray:
         if samples.ndim != 1 or not np.isfinite(samples).all() or len(samples) > LONGEST_SECONDS * sample_rate:
             raise InputError(f"A recording must be one channel of finite samples, of at most {LONGEST_SECONDS} s.")
-        return self.hear_features(self.settings.features.of_audio(samples, sample_rate), speaker)
+        return self.settings.features.of_audio(samples, sample_rate)
 
     def hear_features(self, features: np.ndarray, speaker: str | None = None, *, pooled: bool = True) -> Decoding:
         ensemble = self.ensemble(speaker)

@@ -8,7 +8,7 @@ import numpy as np
 
 from acoustics.decoding.calibration import Calibration
 from acoustics.decoding.network import Frames, StoredNetwork
-from acoustics.frontend.speech import is_steady_noise, speech_region, steadiness, with_silent_ends
+from acoustics.frontend.speech import is_steady, speech_region, with_silent_ends, without_tones
 from acoustics.frontend.store import Utterance
 from acoustics.hmm.graph import DISFLUENT, FLUENT, WordGraph, phone_loop_score
 from acoustics.lexicon import STATES_PER_PHONE, Lexicon
@@ -18,7 +18,6 @@ from acoustics.settings import NetworkSettings
 from phonetrack.workers import in_batches
 
 UNHEARD_SHARE = 0.8  # the most that the bonus for an unheard word may be, of its distance from the free phone loop
-STEADIEST_VOICE = 0.998
 LEAST_POSTERIOR = 1e-20
 
 
@@ -78,7 +77,7 @@ class WordSearch:
     ) -> Decoding:
         """Without `pooled` the posteriors are left empty, which is quicker."""
         bins = members[0].network.inputs.bins
-        region, _ = speech_region(features, bins)
+        region, _ = speech_region(without_tones(features, bins), bins)
         outputs = member_outputs(members, region)
         # Networks may place a phone differently, so each searches by itself and their word scores are averaged.
         scores = sum(self.graph.scores(each.scores) for each in outputs) / np.float32(len(outputs))
@@ -91,8 +90,7 @@ class WordSearch:
             paths = [self.graph.align(each.scores, int(scores.argmax())) for each in outputs]
             posteriors = pool_speech(mean_exp([each.log_posteriors for each in outputs]), paths)
         least = calibration.least_score(background, silence)
-        # A network may take a beep for a vowel, and a hiss for a fricative.
-        if bins and (steadiness(region[:, :bins]) > STEADIEST_VOICE or is_steady_noise(region[:, :bins])):
+        if bins and is_steady(region[:, :bins]):
             least = max(least, float(scores.max()) + 1)
         return Decoding(scores, background, silence, least, posteriors).scaled(calibration.scale)
 

@@ -8,6 +8,8 @@ from phonetrack.jit import lanes, vectorised
 DYNAMIC_RANGE = 13.0
 MARGIN_FRAMES = 30
 ADDED_SILENCE = 16  # frames
+STEADIEST_VOICE = 0.998
+PURE_TONE, TONE_FRAMES = 0.99, 6  # the share of its energy that is in three bands, and its least length
 LEAST_RANGE = 1.2  # nats by which any word rises and falls, in some quarter of the bands
 
 
@@ -60,6 +62,21 @@ def speech_region(features: np.ndarray, bins: int) -> tuple[np.ndarray, int]:
     return np.hstack([log_mel[first:last], features[first:last, bins:]]), first
 
 
+def without_tones(features: np.ndarray, bins: int) -> np.ndarray:
+    """With the recording's quietest frame in place of any beep or chime, which a network would take for a vowel."""
+    if not bins or len(features) < TONE_FRAMES:
+        return features
+    energy = np.exp(features[:, :bins] - features[:, :bins].max())
+    totals = energy.sum(axis=1)
+    pure = (energy[:, :-2] + energy[:, 1:-1] + energy[:, 2:]).max(axis=1) > PURE_TONE * totals
+    lasting = np.convolve(pure, np.ones(TONE_FRAMES), "valid") == TONE_FRAMES
+    if not lasting.any():
+        return features
+    cleaned = features.copy()
+    cleaned[np.convolve(lasting, np.ones(TONE_FRAMES + 6))[3:-3] > 0] = features[totals.argmin()]  # with its clicks
+    return cleaned
+
+
 def with_silent_ends(region: np.ndarray, bins: int) -> tuple[np.ndarray, slice]:
     """A speech region with silence added where the recording was cut off within sound, and the place of its frames.
 
@@ -75,7 +92,12 @@ def with_silent_ends(region: np.ndarray, bins: int) -> tuple[np.ndarray, slice]:
     return padded, slice(before, before + len(region))
 
 
-def is_steady_noise(log_mel: np.ndarray) -> bool:
+def is_steady(log_mel: np.ndarray) -> bool:
+    """Whether a speech region is a beep or a hiss, which a network may take for a vowel or a fricative."""
+    return steadiness(log_mel) > STEADIEST_VOICE or _is_steady_noise(log_mel)
+
+
+def _is_steady_noise(log_mel: np.ndarray) -> bool:
     """Whether no part of the spectrum ever grows louder or softer, over blocks of five frames."""
     frames, bands = log_mel.shape
     if frames < 10:

@@ -2,12 +2,14 @@
 
 import json
 import logging
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter, validators
 
+from phonetrack.errors import InputError
 from phonetrack.outputs import save_or_rescue
 from recipes.cli.options import (
     DEFAULT_WORDS,
@@ -76,7 +78,7 @@ def enrol(
         reading.listing(corpus),
         assignments(changes),
     )
-    sources = ({*listing.words, *(home.commands if home else ()), YES, NO}, words.lexicon, words.extra_words)
+    sources = ({*listing.words, *(home.words if home else ()), YES, NO}, words.lexicon, words.extra_words)
     if model is None and enrolment.english_suits(lexicon_for(*sources), settings):
         model = english.NAME
     base = None if model in (None, "none") else Model.load(str(model))
@@ -102,8 +104,9 @@ def talk(
     speaker: str | None = None,
     patience: Positive = PATIENCE,
     policy: str = "informed",
-    pause: Positive = 1.2,
+    pause: Annotated[float, Parameter(validator=validators.Number(gt=0, lte=30))] = 1.2,
     microphone: str | None = None,
+    stream: Path | None = None,
 ) -> None:
     """Hold dialogues, and print each decided command as a line of JSON.
 
@@ -123,24 +126,38 @@ def talk(
         The seconds of quiet that end a word at the microphone.
     microphone
         Its name or number, if not the system's default.
+    stream
+        One long recording, which is heard as the microphone would hear it.
     """
-    from acoustics.audio import read_audio
+    from acoustics.audio import read_audio, read_blocks
     from recipes.live.controller import Controller
-    from recipes.live.microphone import RATE, listen, utterances
+    from recipes.live.listener import Event, Listener
+    from recipes.live.microphone import listen
 
+    if sum(map(bool, (audio, stream, microphone))) > 1:
+        raise InputError("Give one source of sound: audio files, --stream or --microphone.")
     files = list(map(read_audio, audio))  # a bad one is refused before any command goes out
     controller = Controller(system, speaker, patience=patience, policy=policy)
+
+    def events() -> Iterator[Event]:
+        yield from (Event("reply", controller.hear(*each)) for each in files)
+        if not files:
+            listener = Listener(controller, pause)
+            for block in read_blocks(stream) if stream else listen(microphone):
+                yield from listener.push(*block)
+            yield from listener.finish()
+
     log.info("%s", controller.question)
     with suppress(KeyboardInterrupt):
-        for samples, rate in files or ((each, RATE) for each in utterances(listen(microphone), pause)):
-            if samples is None:  # what is said after so long a silence begins a new command
-                asked = controller.question
-                controller.reset()
-                if asked == controller.question:
-                    continue
+        for event in events():
+            if event.kind == "dead":
+                log.warning("There is no signal at all. Is the microphone muted, or switched off?")
+            elif event.kind == "alive":
+                log.warning("There is a signal again.")
             else:
-                _announce(controller.hear(samples, rate), controller.speaker)
-            log.info("%s", controller.question)
+                if event.kind == "reply":
+                    _announce(event.reply, controller.speaker)
+                log.info("%s", controller.question)
 
 
 def _announce(reply: Reply, speaker: str) -> None:
@@ -149,6 +166,8 @@ def _announce(reply: Reply, speaker: str) -> None:
         log.info(
             "  Heard '%s'. %s", reply.heard, ", ".join(f"{slot}: {value} {share:.0%}" for slot, value, share in best)
         )
+    elif reply.heard:
+        log.info("  Heard '%s'.%s", reply.heard, " I have done nothing." * reply.cancelled)
     else:
         log.info("  That was no command.")
     if reply.gave_up:

@@ -1,13 +1,18 @@
 """From one person's recordings and an ontology to a system that they can talk to."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 from lhotse import CutSet
 
+from acoustics.audio import resampled
 from acoustics.cache import Cache
 from acoustics.corpora.corpus import Corpus
+from acoustics.corpora.cuts import cut_samples
 from acoustics.corpora.listing import TRAIN
+from acoustics.frontend.filterbank import filterbank
+from acoustics.frontend.voice import Voice
 from acoustics.lexicon import Lexicon
 from acoustics.pronunciations import cmu_phones
 from acoustics.recognition import api
@@ -17,7 +22,7 @@ from acoustics.word_choice import best_cached_words
 from phonetrack.errors import InputError, some_of
 from phonetrack.settings import merged
 from recipes.live.system import System
-from tracking.ontology import NO, YES, Domain, Ontology
+from tracking.ontology import NO, YES, Domain, Ontology, Safeguards
 from tracking.ontology_files import OntologyFile, bundled_ontologies
 from tracking.simulation.speaker import RecordedSpeaker
 from tracking.simulation.study import collected, collecting_policy
@@ -28,6 +33,7 @@ DIALOGUES, TUNING_DIALOGUES = 200, 30
 # Takes of each word that are worth recording, with a base model and without. A weak word deserves two more.
 WITH_BASE, ALONE, MORE_IF_WEAK = 2, 4, 2
 WEAK = 0.75
+FEWEST_FOR_A_VOICE = 8  # takes
 # A network that has only one speaker's few takes to learn from cannot spare as many of them for hard conditions.
 FROM_NOTHING = {"train": {"from_english": False, "disfluency": 0.1, "rooms": 0.1, "talk": 0.1}}
 
@@ -45,10 +51,12 @@ def enrol(
     """
     corpus = as_corpus(recordings, base)
     if ontology:
-        ontology = ontology._replace(commands=tuple(map(corpus.lexicon.spelling, ontology.commands)))
+        spelling, (wake, cancel, guarded) = corpus.lexicon.spelling, ontology.safeguards
+        safeguards = Safeguards(spelling(wake), spelling(cancel), guarded)
+        ontology = OntologyFile(ontology.ontology, tuple(map(spelling, ontology.commands)), safeguards)
     labels = [cut.supervisions[0] for cut in corpus.require_usable().cuts if cut.supervisions[0].split == TRAIN]
     recorded, names = {each.text for each in labels}, {each.speaker for each in labels}
-    wanted = dict.fromkeys([*(ontology.commands if ontology else ()), YES, NO])
+    wanted = dict.fromkeys([*(ontology.words if ontology else ()), YES, NO])
     _require_words(wanted, corpus, recorded, base is not None)
     spare = [word for word in corpus.lexicon.without_homophones([YES, NO, *sorted(recorded)]) if word not in (YES, NO)]
     goals = ontology.ontology if ontology else _fitting_ontology(len(spare))
@@ -65,7 +73,18 @@ def enrol(
         rescue(model)
         raise
     notes = [*map(str, reports), *(_advice(speaker, WITH_BASE if base else ALONE) for speaker in speakers)]
-    return System(model, cache, domain, tracker), notes
+    return System(
+        model, cache, domain, tracker, ontology.safeguards if ontology else Safeguards(), _voices(corpus, model)
+    ), notes
+
+
+def _voices(corpus: Corpus, model: Model) -> dict[str, Voice]:
+    features, takes = model.settings.features, defaultdict(list)
+    for cut in corpus.cuts:
+        if cut.has_recording and cut.supervisions[0].split == TRAIN:
+            samples = resampled(cut_samples(cut), cut.sampling_rate, features.sample_rate)
+            takes[cut.supervisions[0].speaker].append(filterbank(samples, features.sample_rate, bins=features.bins))
+    return {speaker: Voice.of(own) for speaker, own in takes.items() if len(own) >= FEWEST_FOR_A_VOICE}
 
 
 def english_suits(lexicon: Lexicon, changes: Mapping[str, Any]) -> bool:

@@ -1,59 +1,60 @@
-"""Cutting a microphone's stream into single words, however slowly they are spoken."""
+"""Blocks of sound from a microphone, for as long as they are wanted. Nothing is stored."""
 
-from collections import deque
-from collections.abc import Iterable, Iterator
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack
+from typing import Any
 
 import numpy as np
 
 from phonetrack.errors import InputError
+from recipes.live.word_finder import BLOCKS_A_SECOND, RATE
 
-RATE, BLOCK = 16000, 320
-BLOCKS_A_SECOND = RATE // BLOCK
-RISE_DB, QUIETEST_DB = 10, -70  # speech is this much above the background, which is taken to be at least this loud
-# In seconds: what is kept before a word; its least length; and how long the background is remembered.
-LEAD, SHORTEST, MEMORY = 0.4, 0.08, 8
-LONGEST, IDLE = 15, 60
+log = logging.getLogger("phonetrack")
 
 
-def utterances(blocks: Iterable[np.ndarray], pause: float = 1.2) -> Iterator[np.ndarray | None]:
-    """Each stretch of sound that `pause` seconds of quiet end, and None after every minute without one.
-
-    The background is the quietest tenth of the last seconds, so a fan that starts soon stops counting as sound.
-    """
-    levels: deque[float] = deque(maxlen=MEMORY * BLOCKS_A_SECOND)
-    lead: deque[np.ndarray] = deque(maxlen=round(LEAD * BLOCKS_A_SECOND))
-    word: list[np.ndarray] = []
-    loud = quiet = 0
-    for block in blocks:
-        levels.append(max(10 * np.log10(block.var() + 1e-12), QUIETEST_DB))
-        if levels[-1] > np.percentile(levels, 10) + RISE_DB:
-            word, loud, quiet = word or list(lead), loud + 1, 0
-        else:
-            quiet += 1
-        (word if loud else lead).append(block)
-        if loud and (quiet >= pause * BLOCKS_A_SECOND or len(word) >= LONGEST * BLOCKS_A_SECOND):
-            if loud >= SHORTEST * BLOCKS_A_SECOND:
-                yield np.concatenate(word)
-            word, loud = [], 0
-            lead.clear()
-        elif quiet and quiet % (IDLE * BLOCKS_A_SECOND) == 0:
-            yield None
-
-
-def listen(device: str | None = None) -> Iterator[np.ndarray]:
-    """Blocks of samples from a microphone, for as long as they are wanted. Nothing is stored."""
+def listen(device: str | None = None) -> Iterator[tuple[np.ndarray, int]]:
+    """Yield samples (samples, channels) and their rate. While the microphone is unplugged, they are zeros."""
     try:
         import sounddevice
     except (ImportError, OSError) as error:
-        raise InputError(f"The microphone needs `pip install 'phonetrack[live]'` and PortAudio: {error}.") from None
+        raise InputError(f"The microphone needs `pip install '.[live]'` and PortAudio: {error}.") from None
+    chosen, worked, lost = int(device) if device and device.isdigit() else device, False, False
+    while True:
+        try:
+            with ExitStack() as stack:
+                stream, rate = _opened(sounddevice, chosen)
+                stream = stack.enter_context(stream)
+                while True:
+                    block = stream.read(rate // BLOCKS_A_SECOND)[0]
+                    if lost:
+                        log.warning("The microphone is back.")
+                    worked, lost = True, False
+                    yield block, rate
+        except (sounddevice.PortAudioError, ValueError) as error:
+            if not worked:
+                raise InputError(
+                    f"Cannot use the microphone: {error}. `python -m sounddevice` lists those there are."
+                ) from None
+            if not lost:
+                log.warning("The microphone is gone (%s). Waiting for it to come back.", error)
+            lost = True
+        time.sleep(1)
+        yield np.zeros((RATE, 1), np.float32), RATE
+        if hasattr(sounddevice, "_initialize"):  # PortAudio lists the devices only when it starts
+            sounddevice._terminate()
+            sounddevice._initialize()
+
+
+def _opened(sounddevice: Any, device: int | str | None) -> tuple[Any, int]:
+    """A stream in our own format if the device has that, and otherwise in the device's."""
+
+    def stream(rate: int, channels: int) -> tuple[Any, int]:
+        return sounddevice.InputStream(samplerate=rate, device=device, channels=channels, dtype="float32"), rate
+
     try:
-        chosen = int(device) if device and device.isdigit() else device
-        with sounddevice.InputStream(
-            samplerate=RATE, blocksize=BLOCK, device=chosen, channels=1, dtype="float32"
-        ) as stream:
-            while True:
-                yield stream.read(BLOCK)[0][:, 0]
-    except (sounddevice.PortAudioError, ValueError) as error:
-        raise InputError(
-            f"Cannot use the microphone: {error}. `python -m sounddevice` lists those there are."
-        ) from None
+        return stream(RATE, 1)
+    except sounddevice.PortAudioError:
+        own = sounddevice.query_devices(device, "input")
+        return stream(round(own["default_samplerate"]), own["max_input_channels"])

@@ -51,7 +51,7 @@ def render_page(results: dict[str, Any], cache: Cache, encoder: PhoneEncoder | N
         dialogue_note=tables.dialogue_note(results["dialogues"]),
         recognition=tables.recognition_table(results),
         users=tables.users_table(results) if "published_accuracy" in results else None,
-        control=tables.control_table(results) if "control" in results else None,
+        control=[tables.control_table(results), tables.equal_terms_table(results)] if "control" in results else None,
         tracking=[[make(results, key) for make in TRACKING_TABLES] for key in results["tracking"]],
         confusions=_confusions(cache, rows),
     )

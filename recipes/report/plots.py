@@ -95,14 +95,18 @@ def training_curves(results: dict[str, Any]) -> Figure:
 def success_against_turns(systems: dict[str, Any]) -> Figure:
     """Each system as it was set, with its intervals, and the best that its other settings reach."""
     figure = Figure((WIDTH, 4), layout="constrained")
-    axes = figure.add_subplot()
-    for number, (name, it) in enumerate(systems.items()):
-        points = np.array(sorted((each["turns"], 100 * each["success"]) for each in [*it["curve"], it]))
-        axes.plot(*points[points[:, 1] == np.maximum.accumulate(points[:, 1])].T, f"C{number}.:", alpha=0.7)
-        across, up = (np.abs(np.c_[it["intervals"][key]] - it[key]) for key in ("turns", "success"))
-        axes.errorbar(it["turns"], 100 * it["success"], 100 * up, across, f"C{number}o", label=name)
-    axes.set(xlabel="turns for each command", ylabel="right commands, %")
-    axes.legend(frameon=False, loc="lower right")
+    panels = figure.subplots(1, 2)
+    for axes, key, title, sign in zip(
+        panels, ("success", "wrong"), ("right commands", "wrong actions"), (1, -1), strict=True
+    ):
+        for number, (name, it) in enumerate(systems.items()):
+            points = np.array(sorted((each["turns"], 100 * each[key]) for each in [*it["curve"], it]))
+            best = sign * points[:, 1] == np.maximum.accumulate(sign * points[:, 1])
+            axes.plot(*points[best].T, f"C{number}.:", alpha=0.7)
+            across, up = (np.abs(np.c_[it["intervals"][each]] - it[each]) for each in ("turns", key))
+            axes.errorbar(it["turns"], 100 * it[key], 100 * up, across, f"C{number}o", label=name)
+        axes.set(xlabel="turns for each command", ylabel=f"{title}, %")
+    panels[1].legend(frameon=False, loc="upper right")
     return figure
 
 

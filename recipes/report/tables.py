@@ -139,9 +139,25 @@ def control_table(results: dict[str, Any]) -> Table:
     for name, it in results["control"].items():
         intervals, turns = it["intervals"], "{:.1f} to {:.1f}".format(*it["intervals"]["turns"])
         cells = [percent(it["success"]), span(intervals["success"]), percent(it["wrong"]), f"{it['turns']:.2f}", turns]
-        rows.append([name, it["tracker"], *cells, f"{it['reward']:.1f}"])
+        false = "" if it.get("false_commands") is None else f"{it['false_commands']:.1f}"
+        rows.append([name, it["tracker"], *cells, f"{it['reward']:.1f}", false])
     header = ["System", "Tracker", "Success %", "95% interval", "Wrong action %", "Turns", "95% interval", "Reward"]
-    return Table("Whole dialogues, on test takes and with other users", header, rows)
+    return Table("Whole dialogues, on test takes and with other users", [*header, "False commands an hour"], rows)
+
+
+def equal_terms_table(results: dict[str, Any]) -> Table:
+    """Our system, and the best that each of the paper's reaches with any thresholds."""
+    systems = results["control"]
+    rows = [
+        [
+            name,
+            "never" if (turns := it.get("turns_at_our_wrong", it["turns"])) is None else f"{turns:.2f}",
+            percent(it.get("wrong_at_our_turns", it["wrong"])) or "never",
+        ]
+        for name, it in systems.items()
+        if name == "best" or "turns_at_our_wrong" in it
+    ]
+    return Table("On equal terms", ["System", "Turns at our wrong actions", "Wrong actions at our turns, %"], rows)
 
 
 def rebuilt_table(held_out: dict[str, Any]) -> Table:

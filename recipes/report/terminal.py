@@ -12,6 +12,7 @@ from recipes.report.tables import (
     control_table,
     corpus_note,
     dialogue_note,
+    equal_terms_table,
     recognition_table,
     tracking_table,
     users_table,
@@ -44,4 +45,5 @@ def print_summary(results: dict[str, Any]) -> None:
         print_table(tracking_table(results, key))
     if "control" in results:
         print_table(control_table(results))
+        print_table(equal_terms_table(results))
     print(dialogue_note(results["dialogues"]))

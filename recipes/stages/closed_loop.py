@@ -28,11 +28,11 @@ def control(run: Run, out: Path) -> None:
             training=[RecordedSpeaker(run.cache, each.domain, user, "train") for user in users],
             test=[RecordedSpeaker(run.cache, each.domain, user, "test") for user in users],
             trackers={
-                name: load_tracker(tracker_folder(run.folder / "track", "unseen", name, each.vocabulary))
+                name: load_tracker(tracker_folder(run.folder / "track", "unseen", name, each.vocabulary)).for_control()
                 for name in names
             },
             seed=[run.recipe.seed, each.vocabulary],
-            rejection=settings.rejection,
+            settings=settings,
         )
         for each in read_sets(run.folder / "simulate", ["extra"])
     ]

@@ -90,9 +90,12 @@ FROM_CALLS = (
     Stage("calls:report", ("track",)),
 )
 MANIFESTS = Stage("inputs:manifests")  # follows `features`, and no stage depends on it
-_CONTROL = Stage("closed_loop:control", ("cache", "simulate", "track"), ("control", "seed"), revision=2)
+_CONTROL = Stage("closed_loop:control", ("cache", "simulate", "track"), ("control", "seed"), revision=3)
 _RIVAL = Stage(
-    "closed_loop:rival", ("prepare", "simulate", "track"), ("perturb", "simulate", "track", "control", "seed")
+    "closed_loop:rival",
+    ("prepare", "simulate", "track"),
+    ("perturb", "simulate", "track", "control", "seed"),
+    revision=2,
 )
 
 

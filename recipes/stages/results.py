@@ -14,6 +14,7 @@ from phonetrack.text import read_toml
 from recipes import demo
 from recipes.recipe import DEMO
 from recipes.stages.run import Run
+from tracking.evaluation.control import on_equal_terms
 
 
 def gather_results(run: Run) -> dict[str, Any]:
@@ -34,7 +35,10 @@ def gather_results(run: Run) -> dict[str, Any]:
         "tracking": run.summary("track"),
     }
     if run.has("control") and (systems := run.summary("control")):
-        results["control"] = systems | (run.summary("rival") if run.has("rival") else {})
+        results["control"] = systems = systems | (run.summary("rival") if run.has("rival") else {})
+        for name in ("paper_tracker", "paper_system"):
+            if "best" in systems and name in systems:
+                systems[name] |= on_equal_terms(systems["best"], systems[name])
     if run.recipe.published:
         _add_published(results)
     if run.recipe.cache:

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from recipes.live.enrolment import _chosen_commands
 from recipes.pipeline import run_recipe
 from recipes.recipe import load_recipe
@@ -58,3 +60,10 @@ def test_without_an_ontology_every_value_gets_a_word_of_its_own():
     cache, small = random_cache(words=24, speakers=1), bundled_ontologies()[-1]
     commands = _chosen_commands(small, [word for word in cache.lexicon.words if word.startswith("w")], cache)
     assert len(set(commands) - {"yes", "no"}) == len(small.pairs)
+
+
+def test_equal_terms_lie_between_two_settings():
+    theirs = {"turns": 4, "wrong": 0.2, "curve": [{"turns": 8, "wrong": 0.04}, {"turns": 7, "wrong": 0.3}]}
+    found = control.on_equal_terms({"turns": 5, "wrong": 0.08}, theirs)
+    assert found == pytest.approx({"turns_at_our_wrong": 7, "wrong_at_our_turns": 0.16})
+    assert control.on_equal_terms({"turns": 3, "wrong": 0.01}, theirs) == dict.fromkeys(found)

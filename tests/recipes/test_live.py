@@ -1,6 +1,7 @@
 """enrol and talk, with a user who answers whatever is asked."""
 
 import json
+import re
 import shutil
 import sys
 from types import SimpleNamespace
@@ -8,13 +9,15 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import soundfile
+import soxr
 
 from acoustics.recognition.model import Model
+from phonetrack.errors import InputError
 from recipes.cli import main
 from recipes.live import enrolment
 from recipes.live.controller import Controller
-from recipes.live.microphone import BLOCK, utterances
 from tests.toy import QUICK, RATE, UNHEARD, WORDS, record, say, write_table
+from tracking.ontology_files import read_ontology
 
 HOME = """slots = ["device", "action"]
 [goals]
@@ -83,21 +86,60 @@ def test_whole_dialogues_from_audio_files(cli, system, tmp_path):
     assert cli("talk", system, *sorted(tmp_path.glob("*.wav")), tmp_path / "missing.wav")[:2] == (1, "")
 
 
-def test_answers_in_the_order_of_the_slots_work_whatever_is_asked(system):
-    controller, rng = Controller(system), np.random.default_rng(2)
+def spoken(word, rng):
+    return say((WORDS | UNHEARD)[word], rng, SHIFT)[0]
+
+
+def commands_from(controller, words, gap=0):
+    rng = np.random.default_rng(2)
+    return [reply.command for word in words.split() if (reply := controller.hear(spoken(word, rng), RATE, gap)).command]
+
+
+def test_answers_in_the_order_of_the_slots_and_yes_work_whatever_is_asked(system):
+    controller = Controller(system)
     assert controller.prompt.slot == "action"
-    replies = [controller.hear(say(WORDS[word], rng, SHIFT)[0], RATE) for word in ("door", "shut")]
-    assert [reply.command for reply in replies] == [None, GOALS[0]]
+    assert commands_from(controller, "door shut yes lamp down yes") == GOALS[:2]
 
 
-def test_whole_dialogues_through_the_microphone(cli, system, monkeypatch):
+def test_yes_with_no_question_open_does_nothing(system):
+    controller = Controller(system, patience=0.01)
+    asked = controller.question
+    assert not commands_from(controller, "yes yes no yes")
+    assert controller.question == asked
+
+
+def test_words_that_are_minutes_apart_never_add_up(system):
+    controller = Controller(system)
+    assert not commands_from(controller, "door shut yes " * 4, gap=90)
+    assert commands_from(Controller(system), "door shut yes", gap=10) == GOALS[:1]
+    with pytest.raises(InputError, match="gap"):
+        controller.hear(np.zeros(RATE), RATE, -1)
+
+
+def test_other_words_give_no_command(system):
+    controller, rng = Controller(system), np.random.default_rng(3)
+    others = [" ".join(rng.choice(list("aeios"), rng.integers(4, 9))) for _ in range(60)]
+    assert not any(controller.hear(say(phones, rng, SHIFT)[0], RATE, 1).command for phones in others)
+
+
+def room(system):
     rng = np.random.default_rng(0)
-    stream = np.concatenate(
+    return np.concatenate(
         [part for word in (*answers(system), []) for part in (0.001 * rng.normal(size=2 * RATE), word)]
     )
-    blocks = list(stream[: len(stream) // BLOCK * BLOCK].astype("f4").reshape(-1, BLOCK, 1))
 
-    class Stream(SimpleNamespace):
+
+@pytest.mark.parametrize(("rate", "channels"), [(RATE, 1), (48000, 2)])
+def test_whole_dialogues_through_a_microphone_that_is_unplugged_for_a_while(cli, system, monkeypatch, rate, channels):
+    samples = soxr.resample(room(system), RATE, rate).astype("f4")[:, None] * np.arange(1, channels + 1)
+    blocks = np.array_split(samples, len(samples) // 500)
+    blocks[3:3] = [None, None]
+
+    class Stream:
+        def __init__(self, samplerate, **options):
+            if (samplerate, options["channels"]) != (rate, channels):
+                raise OSError("no such format")
+
         def __enter__(self):
             return self
 
@@ -107,26 +149,62 @@ def test_whole_dialogues_through_the_microphone(cli, system, monkeypatch):
         def read(self, _):
             if not blocks:
                 raise KeyboardInterrupt
-            return blocks.pop(0), False
+            if (block := blocks.pop(0)) is None:
+                raise OSError("unplugged")
+            return block, False
 
-    monkeypatch.setitem(sys.modules, "sounddevice", SimpleNamespace(InputStream=Stream, PortAudioError=OSError))
-    status, out, _ = cli("talk", system)
+    device = {"default_samplerate": float(rate), "max_input_channels": channels}
+    mock = SimpleNamespace(InputStream=Stream, PortAudioError=OSError, query_devices=lambda *_: device)
+    monkeypatch.setitem(sys.modules, "sounddevice", mock)
+    status, out, err = cli("talk", system)
     assert (status, [json.loads(line)["command"] for line in out.splitlines()]) == (0, GOALS)
+    assert (err.count("is gone"), err.count("is back")) == (1, 1)
 
 
-def test_a_slow_word_stays_whole_and_a_click_is_none():
-    rng = np.random.default_rng(0)
-    levels = [(1, 1), (100, 0.02), (1, 2), (30, 0.5), (1, 1), (30, 0.5), (1, 2), (30, 0.3), (1, 61)]  # and seconds
-    stream = np.concatenate([0.001 * level * rng.normal(size=int(seconds * RATE)) for level, seconds in levels])
-    found = [None if each is None else len(each) / RATE for each in utterances(stream.reshape(-1, BLOCK))]
-    assert found == pytest.approx([0.4 + 2 + 1.2, 0.4 + 0.3 + 1.2, None], abs=0.05)
+def test_a_long_recording_takes_the_microphones_path(cli, system, tmp_path):
+    samples = np.r_[np.zeros(12 * RATE), room(system)][: -2 * RATE]
+    soundfile.write(tmp_path / "room.flac", soxr.resample(samples, RATE, 44100), 44100)
+    status, out, err = cli("talk", system, "--stream", tmp_path / "room.flac")
+    assert (status, [json.loads(line)["command"] for line in out.splitlines()]) == (0, GOALS)
+    assert err.count("no signal") == err.count("a signal again") == 1
+    assert "one source" in cli("talk", system, tmp_path / "room.flac", "--stream", tmp_path / "room.flac")[2]
+    assert "missing.wav" in cli("talk", system, "--stream", tmp_path / "missing.wav")[2]
 
 
 def test_noise_ends_a_dialogue_and_never_completes_it(system):
-    controller, rng = Controller(system, patience=0.01), np.random.default_rng(0)
-    assert controller.hear(say(WORDS["radio"], rng, SHIFT)[0], RATE).heard == "radio"
+    controller, rng = Controller(system), np.random.default_rng(0)
+    assert controller.hear(spoken("radio", rng), RATE).heard == "radio"
     replies = [controller.hear(level * rng.normal(size=RATE), RATE) for level in (0, 0.01, 0.3, 0.1, 0)]
     assert [(each.command, each.gave_up) for each in replies] == [(None, number == 2) for number in range(5)]
+
+
+def test_a_wake_word_a_cancel_word_and_goals_that_need_confirming(cli, toy, toy_model, tmp_path):
+    command = [*enrolling(tmp_path, toy, (1, 2)), "--model", toy_model]
+    home = 'slots = ["device", "action"]\nwake = "radio"\ncancel = "fan"\nconfirm = [["door", "open"]]\n'
+    (tmp_path / "home.toml").write_text(home + '[goals]\nlamp = ["up", "down"]\ndoor = ["open", "shut"]\n')
+    assert cli(*command)[0] == 0
+    controller = Controller(tmp_path / "system")
+    assert controller.question == "Say radio to begin."
+    assert not commands_from(controller, "door shut yes")
+    assert commands_from(controller, "radio door shut yes door shut yes") == GOALS[:1]
+    assert not commands_from(controller, "radio door fan shut yes")
+    assert not commands_from(controller, "radio door open yes")
+    assert commands_from(controller, "yes") == [{"device": "door", "action": "open"}]
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ('wake = "Lamp"', "no other use"),
+        ('wake = "fan"\ncancel = "fan"', "no other use"),
+        ('confirm = ["dor"]', "Did you mean 'door'?"),
+        ('confirm = [["door", "off"]]', "no goal has all"),
+    ],
+)
+def test_a_safeguard_that_could_not_work_is_refused(tmp_path, line, message):
+    (tmp_path / "home.toml").write_text(f"{line}\n{HOME}")
+    with pytest.raises(InputError, match=re.escape(message)):
+        read_ontology(tmp_path / "home.toml")
 
 
 def test_without_a_base_it_trains_on_the_speaker_and_asks_for_takes(cli, toy, tmp_path):

@@ -274,3 +274,13 @@ def test_an_out_that_cannot_work_is_refused_before_training(cli, toy, tmp_path, 
     monkeypatch.delattr(api, "train")
     (tmp_path / "file").touch()
     assert "Cannot write in" in cli("train", toy / "table.csv", "--out", tmp_path / "file/model")[2]
+
+
+@pytest.mark.parametrize("place", ["before", "after"])
+def test_a_chime_beside_a_word_does_not_spoil_it(toy_model, place):
+    model, rng = Model.load(toy_model), np.random.default_rng(0)
+    chime = 0.1 * np.sin(2 * np.pi * np.repeat([700, 1050, 1400], 2000) * np.arange(6000) / RATE)
+    for word, phones in WORDS.items():
+        parts = [chime, np.zeros(RATE // 5), say(phones, rng)[0]]
+        result = model.recognize(np.concatenate(parts if place == "before" else parts[::-1]), RATE)
+        assert (result.nbest[0][0], result.rejected) == (word, False)

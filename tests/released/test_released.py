@@ -11,11 +11,13 @@ import h5py
 import numpy as np
 import pytest
 
+from acoustics.audio import read_audio
 from acoustics.cache import Cache
 from acoustics.recognition.model import Model
+from recipes.live.controller import Controller
 from recipes.pipeline import run_recipe
 from recipes.recipe import load_recipe
-from tests.released.make import ANSWERS, answer
+from tests.released.make import ANSWERS, SPOKEN, answer
 
 
 @pytest.fixture(params=sorted(Path(__file__).parent.glob("*.tar.xz")), ids=lambda path: path.name.partition(".")[0])
@@ -37,7 +39,16 @@ def assert_same(found, expected):
         assert found == (pytest.approx(expected, abs=2e-3) if isinstance(expected, float) else expected)
 
 
-@pytest.mark.parametrize("name", ANSWERS)
+def test_a_system_opens_and_no_longer_acts_on_a_guess(stored):
+    (then,) = json.loads(Path("answers.json").read_text())["system"]
+    controller = Controller("system")
+    replies = [controller.hear(*read_audio(Path(path))) for path in SPOKEN]
+    assert then["confidence"] < 0.6
+    assert any(reply.belief for reply in replies)
+    assert all(reply.confidence > 0.9 for reply in replies if reply.command)
+
+
+@pytest.mark.parametrize("name", sorted(ANSWERS.keys() - {"system"}))
 def test_the_same_answers(cli, stored, name):
     def run(command):
         status, out, err = cli(*command.split())

@@ -117,7 +117,9 @@ def test_it_asks_in_the_way_that_this_speaker_can_answer():
 
 
 def test_patience_trades_turns_against_mistakes_and_it_gives_up_before_it_guesses():
-    assert decisions(speaker(), [0.9, 0.1, 0], patience=5)[0] == EXECUTE
+    assert decisions(speaker(), [0.99, 0.01, 0], patience=5)[0] == EXECUTE
+    confirmation, action = decisions(speaker(), [0.9, 0.1, 0], patience=5)[:2]  # a doubtful goal is confirmed first
+    assert (confirmation.name, action) == (CONFIRM, EXECUTE)
     assert decisions(speaker(), [0.9, 0.1, 0], patience=100)[0] != EXECUTE
     hopeless = decisions(replace(speaker(), examples={}), [0.4, 0.3, 0.3], patience=1)
     assert (hopeless[-1], EXECUTE in hopeless) == (GIVE_UP, False)

@@ -1,6 +1,6 @@
 """Closed-loop evaluation: how often a system carries out the right command, and in how many turns."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,13 +12,15 @@ from tracking.policies.catalogue import new_policy
 from tracking.policies.interface import Policy
 from tracking.policies.thresholds import ThresholdPolicy
 from tracking.settings import ControlSettings
-from tracking.simulation.dialogues import Episode, simulate
+from tracking.simulation.dialogues import Episode, false_commands, simulate
 from tracking.simulation.speaker import RecordedSpeaker
 from tracking.simulation.user import LEVELS, OTHER_LEVELS
 from tracking.trackers.interface import Tracker
 
 MEASURES = ("success", "wrong", "turns", "reward")
-PATIENCES = (2, 3, 6, 12, 25, 50, 100, 400)  # the points of our curve
+PATIENCES = (3, 6, 12, 25, 50, 100, 400)  # the points of our curve
+THRESHOLDS = ThresholdPolicy.grid(0.99)
+OTHER_WORDS = 3  # that are played to find false commands, for each test dialogue
 
 
 class Trial(NamedTuple):
@@ -28,15 +30,20 @@ class Trial(NamedTuple):
     test: Sequence[RecordedSpeaker]
     trackers: Mapping[str, Tracker]
     seed: Sequence[int]
-    rejection: bool
+    settings: ControlSettings
 
-    def reward(self, tracker: Tracker, policy: Policy, count: int) -> float:
-        episodes = simulate(self.training, tracker, [policy], count, [*self.seed, 5], LEVELS, rejection=self.rejection)
-        return sum(each.reward for each in episodes)
+    def cost(self, tracker: Tracker, policy: Policy, count: int) -> float:
+        episodes = simulate(self.training, tracker, [policy], count, [*self.seed, 5], LEVELS, **self._sound)
+        return sum(each.cost(self.settings.patience) for each in episodes)
 
     def tested(self, tracker: Tracker, policy: Policy, count: int) -> list[Episode]:
         """On test takes, with users who behave unlike those that anything was trained or tuned on."""
-        return simulate(self.test, tracker, [policy], count, [*self.seed, 6], OTHER_LEVELS, rejection=self.rejection)
+        return simulate(self.test, tracker, [policy], count, [*self.seed, 6], OTHER_LEVELS, **self._sound)
+
+    @property
+    def _sound(self) -> dict[str, Any]:
+        """Without rejections, every sound is an answer."""
+        return {"rejection": self.settings.rejection, "intrusions": self.settings.intrusions * self.settings.rejection}
 
 
 def figures(vocabularies: Sequence[Sequence[Episode]]) -> dict[str, Any]:
@@ -52,27 +59,39 @@ def figures(vocabularies: Sequence[Sequence[Episode]]) -> dict[str, Any]:
     return named | {"intervals": spans}
 
 
+def _false_commands(trials: Sequence[Trial], name: str, policy: Callable[[Tracker], Policy]) -> dict[str, Any]:
+    rates = [
+        false_commands(it.test, tracker, policy(tracker), OTHER_WORDS * it.settings.dialogues, [*it.seed, 7])
+        for it in trials
+        for tracker in [it.trackers[name]]
+    ]
+    return {"false_commands": None if None in rates else float(np.mean(np.array(rates, float)))}
+
+
 def paper_system(trials: Sequence[Trial], names: Sequence[str], settings: ControlSettings) -> dict[str, Any]:
-    """The one of the paper's trackers, and the thresholds, that earn the most reward on training takes."""
-    grid = [(name, policy) for name in names for policy in ThresholdPolicy.grid()]
+    """The one of the paper's trackers, and the thresholds, that cost least on training takes.
 
-    def rewards(options: Sequence[tuple[str, ThresholdPolicy]], count: int) -> list[float]:
-        def reward(option: tuple[str, ThresholdPolicy]) -> float:
-            return sum(trial.reward(trial.trackers[option[0]], option[1], count) for trial in trials)
+    A wrong action and an undone command cost what they cost our policy.
+    """
+    grid = [(name, policy) for name in names for policy in THRESHOLDS]
 
-        return list(tracked(in_parallel(reward, options), "tuning", len(options)))
+    def costs(options: Sequence[tuple[str, ThresholdPolicy]], count: int) -> list[float]:
+        def cost(option: tuple[str, ThresholdPolicy]) -> float:
+            return sum(trial.cost(trial.trackers[option[0]], option[1], count) for trial in trials)
+
+        return list(tracked(in_parallel(cost, options), "tuning", len(options)))
 
     # Most of the grid is hopeless, which a few dialogues show. The best eighth gets them all.
-    rough = rewards(grid, -(-settings.tuning_dialogues // 6))
-    finalists = [grid[i] for i in np.argsort(rough)[::-1][: max(len(grid) // 8, 4)]]
-    name, chosen = finalists[np.argmax(rewards(finalists, settings.tuning_dialogues))]
+    rough = costs(grid, -(-settings.tuning_dialogues // 6))
+    finalists = [grid[i] for i in np.argsort(rough)[: max(len(grid) // 8, 4)]]
+    name, chosen = finalists[np.argmin(costs(finalists, settings.tuning_dialogues))]
 
     def measured(policy: ThresholdPolicy, count: int) -> dict[str, Any]:
         return figures([it.tested(it.trackers[name], policy, count) for it in trials]) | {"thresholds": policy[:2]}
 
-    jobs = [(chosen, settings.dialogues), *((policy, -(-settings.dialogues // 3)) for policy in ThresholdPolicy.grid())]
+    jobs = [(chosen, settings.dialogues), *((policy, -(-settings.dialogues // 3)) for policy in THRESHOLDS)]
     system, *curve = tracked(in_parallel(lambda job: measured(*job), jobs), "testing", len(jobs))
-    return system | {"tracker": name, "curve": curve}
+    return system | _false_commands(trials, name, lambda _: chosen) | {"tracker": name, "curve": curve}
 
 
 def tested_system(
@@ -89,4 +108,25 @@ def tested_system(
     points = [
         measured(each, -(-settings.dialogues // 3)) for each in tracked(PATIENCES * curve, "curve", len(PATIENCES))
     ]
-    return measured(settings.patience, settings.dialogues) | {"tracker": tracker, "curve": points}
+    false = _false_commands(trials, tracker, lambda own: new_policy(policy, own, settings.patience))
+    return measured(settings.patience, settings.dialogues) | false | {"tracker": tracker, "curve": points}
+
+
+def on_equal_terms(ours: Mapping[str, Any], theirs: Mapping[str, Any]) -> dict[str, float | None]:
+    """What the best of `theirs`'s settings gives at our wrong actions and at our turns, or None if none gets there.
+
+    A mixture of two settings counts too, so the figures lie on the lower hull of its curve.
+    """
+    points = np.array([(each["turns"], each["wrong"]) for each in (theirs, *theirs["curve"])])
+
+    def least(wanted: np.ndarray, bounded: np.ndarray, bound: float) -> float | None:
+        within = bounded <= bound
+        share = (bound - bounded[within, None]) / (bounded[~within] - bounded[within, None])
+        mixed = wanted[within, None] + share * (wanted[~within] - wanted[within, None])
+        return float(min(wanted[within].min(), mixed.min(initial=np.inf))) if within.any() else None
+
+    turns, wrong = points.T
+    return {
+        "turns_at_our_wrong": least(turns, wrong, ours["wrong"]),
+        "wrong_at_our_turns": least(wrong, turns, ours["turns"]),
+    }

@@ -20,9 +20,10 @@ class ThresholdPolicy(NamedTuple):
     random_order: float = 0  # the chance of going through the slots in another order
 
     @classmethod
-    def grid(cls) -> list[ThresholdPolicy]:
+    def grid(cls, *more: float) -> list[ThresholdPolicy]:
         """Those with equal thresholds never confirm."""
-        return [cls(*pair) for pair in itertools.combinations_with_replacement((0.1, 0.3, 0.5, 0.7, 0.85, 0.95), 2)]
+        thresholds = (0.1, 0.3, 0.5, 0.7, 0.85, 0.95, *more)
+        return [cls(*pair) for pair in itertools.combinations_with_replacement(thresholds, 2)]
 
     def greeting(self, context: Context) -> Act:
         return Act(HELLO)

@@ -1,10 +1,12 @@
 """The recogniser's side of a simulated user: real outputs from the cache, sampled without leaks."""
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
 from acoustics.cache import Cache
+from tracking.addressee import Addressee
 from tracking.dialogue import Context, Source
 from tracking.ontology import NO, YES, Domain
 from tracking.profile import CachedRecogniser, context_of, speaker_profile
@@ -46,6 +48,24 @@ class RecordedSpeaker:
         self._profile = speaker_profile(cache, domain, speaker, split if oracle else "train")
         context = context_of(domain, self._profile)
         self.context = replace(context, examples={}) if oracle else context  # from all that there is
+        self._other: dict[int, float] = {}
+
+    @cached_property
+    def other_words(self) -> list[int]:
+        """The rows, as spoken and on this side of the split, of the speaker's words that are not in the domain."""
+        cache = self.cache
+        own = (cache.speaker == cache.speakers.index(self.name)) & (cache.split == self._split) & (cache.rate == 1)
+        return np.flatnonzero(own & ~np.isin(cache.word, self.recogniser.columns)).tolist()
+
+    def other(self, row: int) -> float:
+        """The log-likelihood ratio that a row was not meant for the system. A cache holds nothing of the voice."""
+        if row not in self._other:
+            self._other[row] = self._addressee.other(self.recogniser.example(row))
+        return self._other[row]
+
+    @cached_property
+    def _addressee(self) -> Addressee:
+        return Addressee(self.context)
 
     def begin(self, rng: np.random.Generator) -> TakeSampler:
         """For one dialogue."""

@@ -46,6 +46,7 @@ class Tracker(ABC):
     """
 
     needs_training: ClassVar[bool] = True
+    weighs_other: ClassVar[bool] = False  # whether it uses `Turn.other`. If not, the recogniser's rejections stand.
 
     @classmethod
     def train(cls, job: TrainingJob) -> Tracker:
@@ -70,6 +71,10 @@ class Tracker(ABC):
             stop_if_cancelled()
             beliefs.append(list(map(update, dialogue.turns)))
         return beliefs
+
+    def for_control(self) -> Tracker:
+        """This tracker as it should be set when its beliefs lead to actions."""
+        return self
 
     def having_met(self, goals: Prior) -> Tracker:
         """This tracker with more `goals` counted in its prior, if it has one."""

@@ -26,6 +26,12 @@ PERSISTENCE_DIALOGUES, PERSISTENCE_GOALS = 200, 100
 MOST_SHARED = 64
 CACHED_CHANCES = 2**20  # numbers, for one speaker
 
+# Where sounds may be meant for nobody.
+BEGINNING = 0.15  # the chance that a sound begins a command, if none was under way
+INTRUSION = 0.05  # the chance that a sound in the middle of a command is not the user's answer
+LASTING, HALF_LIFE = 15, 15  # in seconds: evidence keeps its weight for the first, and then fades
+DELIBERATE = Replies(meant=0.87, other_slot=0.11, stray=0.02)  # of a user, once other sounds are counted apart
+
 
 @dataclass(frozen=True)
 class Joint(Tracker):
@@ -34,7 +40,11 @@ class Joint(Tracker):
     A word's fit comes from its score and from the speaker's examples. But a word that was said before tends to sound
     as it did then. So, as in a Pólya urn, each earlier turn that under this goal was that word adds its own likeness
     to the fit. Hearing the same mistake again then says "the same word again", and does not count twice.
+
+    Given `Turn.other`, it keeps one more hypothesis beside the goals: that nobody is giving a command.
     """
+
+    weighs_other = True
 
     replies: Replies = Replies()  # noqa: RUF009
     word_weights: tuple[float, ...] = (0.3, 0.3, 0.2, 0.3, 0.3, 0.3, 1.0)  # of WORD_FEATURES
@@ -74,6 +84,9 @@ class Joint(Tracker):
         pairs = zip(dialogues, self.track(dialogues), strict=True)
         return float(np.log([(belief.joint or {})[each.goal] for each, own in pairs for belief in own]).sum())
 
+    def for_control(self) -> Joint:
+        return replace(self, replies=DELIBERATE)
+
     def start(self, context: Context) -> Session:
         return self._session(_Likelihoods(self, context))
 
@@ -88,11 +101,11 @@ class Joint(Tracker):
 
     def _session(self, likelihoods: _Likelihoods) -> Session:
         ontology, earlier = likelihoods.domain.ontology, list[Recordings]()
-        belief = np.ones(len(ontology.goals))
+        belief, addressed = np.ones(len(ontology.goals)), 0.0
         was_said = np.zeros((0, len(belief), len(likelihoods.domain.words)))  # for each earlier turn and goal
 
         def update(turn: Turn) -> Belief:
-            nonlocal belief, was_said
+            nonlocal belief, addressed, was_said
             sound, fit, usual = likelihoods.heard(turn)
             if earlier and usual:
                 alike = np.exp(Recordings.joined(earlier).likeness(sound) @ self.pair_weights) / usual
@@ -100,11 +113,20 @@ class Joint(Tracker):
                     1 + self.persistence * was_said.sum(axis=0)
                 )
             said = likelihoods.chances(turn.system[0]) * fit
-            belief = np.maximum(belief * said.sum(axis=1), 1e-200)
+            if turn.other is None:
+                likelihood, nobody = said.sum(axis=1), 0.0
+            else:
+                belief = addressed * belief * 0.5 ** (max(turn.elapsed - LASTING, 0) / HALF_LIFE)
+                nobody, other = 1 - belief.sum(), np.exp(turn.other)
+                belief += nobody * BEGINNING / len(belief)
+                said *= 1 - INTRUSION
+                likelihood, nobody = said.sum(axis=1) + INTRUSION * other, nobody * (1 - BEGINNING) * other
+            belief = np.maximum(belief * likelihood, 1e-200)
+            addressed = belief.sum() / (belief.sum() + nobody)
             belief /= belief.sum()
-            was_said = np.concatenate([was_said, [said / said.sum(axis=1, keepdims=True)]])
+            was_said = np.concatenate([was_said, [said / likelihood[:, None]]])
             earlier.append(sound)
-            return Belief.of_goals(ontology, belief)
+            return Belief.of_goals(ontology, belief)._replace(unaddressed=float(1 - addressed))
 
         return update
 

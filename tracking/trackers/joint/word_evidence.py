@@ -77,9 +77,13 @@ class Recordings(NamedTuple):
             np.array([0, *accumulate(len(each.steps) for each in singles)]),
         )
 
+    def distances(self, one: Recordings) -> np.ndarray:
+        """From the posteriors of each of these to those of `one`."""
+        return warped_distances(one.steps, self.steps, self.offsets)
+
     def likeness(self, one: Recordings) -> np.ndarray:
         """(recordings, PAIR_FEATURES): how like each of these is to `one`."""
-        phones = -warped_distances(one.steps, self.steps, self.offsets)
+        phones = -self.distances(one)
         lengths = -np.abs(np.log((self.offsets[1:] - self.offsets[:-1] + 1) / (len(one.steps) + 1)))
         return np.array([10 * phones, self.profiles @ one.profiles[0], lengths]).T
 
