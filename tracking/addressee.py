@@ -24,8 +24,8 @@ class Clues(NamedTuple):
     voice: float  # its distance from the speaker's voice, if that is known
 
 
-WEIGHTS = Clues(gap=1.5, rejected=1.0, doubt=0.5, longer=3.0, shorter=2.0, unlike=3.0, voice=1.5)
-BIAS = -2.5
+WEIGHTS = Clues(gap=1.64, rejected=1.03, doubt=0.51, longer=1.49, shorter=1.2, unlike=0.48, voice=1.2)
+BIAS = -1.82
 SUREST = 4.0  # no one sound makes "meant for me" likelier than this, in nats
 REJECTED = 4.0  # a sound with a greater ratio changes no belief
 USUAL_GAP, USUAL_DISTANCE = 1.0, 0.3  # for a speaker with no examples

@@ -18,11 +18,12 @@ from tracking.trackers.joint.replies import Replies
 from tracking.trackers.joint.word_evidence import confusions
 
 MOST_CONFIRMATIONS = 4  # that are weighed in a turn: those of the values in most doubt
-MOST_GOALS, MOST_WORDS = 24, 12  # the likeliest, over which it looks ahead
+MOST_GOALS, MOST_WORDS = 20, 6  # the likeliest, over which it looks ahead
 STALENESS = 1.0  # a prompt that was used n times tells less, by 1 + n * this, since the same errors come back
 MOST_CACHED = 2**24  # numbers, of how prompts are answered
 LEAST_BELIEF = 0.5  # a goal is never carried out while it is more likely wrong than right
 UNCONFIRMED = 3  # how many times dearer a wrong action is if the user was asked to confirm nothing
+NUISANCE = 0.05  # what a question costs if nobody was giving a command
 NATS_A_TURN = 0.7  # the doubt that a turn is taken to clear, beyond those looked at
 
 
@@ -105,7 +106,7 @@ class InformedPolicy(NamedTuple):
         likely = np.argsort(-goals, kind="stable")[:MOST_GOALS]
         if goals[likely].sum() < 0.9:  # too little is known for the likeliest goals to stand for all
             gains = [channel.information(each, goals) / (1 + STALENESS * used[each]) for each in prompts]
-            return prompts[np.argmax(gains)], 1 + (1 - unaddressed) * entropy_terms(goals).sum() / NATS_A_TURN / 2
+            return prompts[np.argmax(gains)], NUISANCE + (1 - unaddressed) * entropy_terms(goals).sum()
         belief = np.append((1 - unaddressed) * goals[likely] / goals[likely].sum(), unaddressed)
         first, again = (
             np.array([channel.outcomes(each, likely, goals, used[each] + more) for each in prompts]) for more in (0, 1)
@@ -114,8 +115,8 @@ class InformedPolicy(NamedTuple):
         after_one = first * belief  # (prompts, outcomes, hypotheses)
         second = np.where(np.eye(len(prompts), dtype=bool)[..., None, None], again, first)
         after_two = after_one[:, :, None, None] * second[:, None]
-        going_on = after_one.sum(axis=-1) + self._estimated(after_two).sum(axis=-1).min(axis=-1)
-        costs = 1 + np.minimum(self._stopping(after_one), going_on).sum(axis=-1)
+        going_on = _turn(after_one) + self._estimated(after_two).sum(axis=-1).min(axis=-1)
+        costs = _turn(belief) + np.minimum(self._stopping(after_one), going_on).sum(axis=-1)
         return prompts[costs.argmin()], float(costs.min())
 
     def _stopping(self, beliefs: np.ndarray) -> np.ndarray:
@@ -124,9 +125,14 @@ class InformedPolicy(NamedTuple):
         return np.minimum(self.patience * (beliefs.sum(axis=-1) - goals.max(axis=-1)), GIVING_UP * goals.sum(axis=-1))
 
     def _estimated(self, beliefs: np.ndarray) -> np.ndarray:
-        total = beliefs.sum(axis=-1)
-        doubt = entropy_terms(beliefs).sum(axis=-1) - entropy_terms(total)
-        return np.minimum(self._stopping(beliefs), total + doubt / NATS_A_TURN)
+        goals = beliefs[..., :-1]
+        doubt = entropy_terms(goals).sum(axis=-1) - entropy_terms(goals.sum(axis=-1))
+        return np.minimum(self._stopping(beliefs), _turn(beliefs) + doubt / NATS_A_TURN)
+
+
+def _turn(beliefs: np.ndarray) -> np.ndarray:
+    """The cost of one more question."""
+    return beliefs[..., :-1].sum(axis=-1) + NUISANCE * beliefs[..., -1]
 
 
 def _uniform(ontology: Ontology) -> np.ndarray:

@@ -28,9 +28,9 @@ CACHED_CHANCES = 2**20  # numbers, for one speaker
 
 # Where sounds may be meant for nobody.
 BEGINNING = 0.15  # the chance that a sound begins a command, if none was under way
-INTRUSION = 0.05  # the chance that a sound in the middle of a command is not the user's answer
+INTRUSION = 0.03  # the chance that a sound in the middle of a command is not the user's answer
 LASTING, HALF_LIFE = 15, 15  # in seconds: evidence keeps its weight for the first, and then fades
-DELIBERATE = Replies(meant=0.87, other_slot=0.11, stray=0.02)  # of a user, once other sounds are counted apart
+DELIBERATE = Replies(meant=0.88, other_slot=0.11, stray=0.01)  # of a user, once other sounds are counted apart
 
 
 @dataclass(frozen=True)
