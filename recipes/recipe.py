@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
+
+from pydantic import Field
 
 from acoustics.corpora.importers import Selection
 from acoustics.lexicon import LETTERS
@@ -29,6 +31,11 @@ class Recipe(RecogniserSettings):
     extra_words: str = ""
     cache: str = ""  # a finished cache, in place of a corpus
     targets: tuple[str, ...] = ()  # speakers or groups; without any, the speakers who have test takes
+    # Whose training takes the recogniser learns from. docs/uaspeech.md describes each.
+    trained_on: Literal["all", "controls", "impaired", "own", "others"] = Field(
+        "all", exclude_if=lambda it: it == "all"
+    )
+    protocol: Literal["", "uaspeech"] = ""  # lead with the words that are tested, and show UASpeech's published figures
     preset: str = "default"
     published: bool = False  # show the figures of Casanueva et al. beside ours
     simulate: SimulateSettings = SimulateSettings()

@@ -1,6 +1,7 @@
 """A run's folder, which one process holds at a time."""
 
 import errno
+import platform
 import re
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -17,7 +18,7 @@ from recipes.stage_folder import StageFolder
 RUN = Format("run", 1)
 LOCK, SOFT_LOCK = ".lock", ".lock-owner"
 OWN_DRAFT = re.compile(r"\.(run\.json|recipe\.toml)\.\w+\.partial")
-LIBRARIES = ("phonetrack", "lhotse", "numba", "numpy", "soundfile", "torch")
+LIBRARIES = ("phonetrack", "lhotse", "numba", "numpy", "onnxruntime", "scipy", "soundfile", "torch")
 
 
 @contextmanager
@@ -60,4 +61,5 @@ def _is_ours(folder: Path) -> bool:
 
 def record_run(folder: Path, stages: list[str]) -> None:
     """Note the versions in use, and the stages whose outputs belong together."""
-    RUN.write_json(folder / "run.json", {"versions": {name: version(name) for name in LIBRARIES}, "stages": stages})
+    versions = {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES}
+    RUN.write_json(folder / "run.json", {"versions": versions, "stages": stages})

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.toy import QUICK, random_cache
+from acoustics.cache import Cache
+from tests.toy import QUICK, random_cache, write_table
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
@@ -28,7 +29,7 @@ def phonetrack(tmp_path):
     return run
 
 
-@pytest.mark.parametrize("name", ["conv_network.py", "fading_tracker.py"])
+@pytest.mark.parametrize("name", ["conv_network.py", "fading_tracker.py", "whisper_scores.py"])
 def test_an_example_is_short(name):
     assert len((EXAMPLES / name).read_text().splitlines()) < 60
 
@@ -63,3 +64,17 @@ def test_a_users_tracker_is_reported_and_a_stored_one_imports_nothing_unasked(ph
     assert not (tmp_path / "imported").exists()
     phonetrack(*follow, "--import", "fading_tracker")
     assert (tmp_path / "imported").exists()
+
+
+def test_whisper_stands_in_for_our_recogniser(phonetrack, speech, tmp_path):
+    rows = [
+        (path, "Ann", path.stem[:-2])
+        for path in speech.glob("english/1b4c9b89/*-[12].flac")
+        if path.stem[:-2] in ("yes", "left", "stop")
+    ]
+    table = write_table(tmp_path / "takes.csv", rows, ("path", "speaker", "word"))
+    subprocess.run([sys.executable, "whisper_scores.py", table, "scores.csv"], cwd=tmp_path, check=True)
+    phonetrack("import", "scores", "scores.csv", table, "--out", "whisper")
+    cache = Cache.read(tmp_path / "whisper/posteriors.h5")
+    assert len(cache.id) == 6
+    assert (cache.recognised(range(6)) == cache.word).sum() >= 5

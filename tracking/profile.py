@@ -15,8 +15,8 @@ MOST_EXAMPLES = 6  # of one word
 class CachedRecogniser:
     """The cache as a recogniser of one domain's words."""
 
-    def __init__(self, cache: Cache, domain: Domain) -> None:
-        self.cache, self._words = cache, domain.words
+    def __init__(self, cache: Cache, domain: Domain, sharpness: float = 1) -> None:
+        self.cache, self._words, self._sharpness = cache, domain.words, sharpness
         self.columns = [cache.lexicon.index[word] for word in domain.words]
         self._examples: dict[int, Example] = {}
 
@@ -24,7 +24,8 @@ class CachedRecogniser:
         if row not in self._examples:
             cache = self.cache
             scores = cache.scores[row, self.columns], cache.background[row], cache.least_score[row]
-            self._examples[row] = Example.of(row, self._words, *scores, cache.posteriors(row))
+            words, background, least = (self._sharpness * each for each in scores)
+            self._examples[row] = Example.of(row, self._words, words, background, least, cache.posteriors(row))
         return self._examples[row]
 
 

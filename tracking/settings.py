@@ -25,6 +25,10 @@ class SimulateSettings(Settings):
     extra_dialogues: int = Field(default=200, ge=0, le=1_000_000)  # in B, for training
     tuning_dialogues: int = Field(default=180, ge=1, le=100_000)  # for each pair of thresholds
     oracle_accuracy: bool = False
+    # What Casanueva et al. leave open. At their defaults these are not written down, so earlier runs stay up to date.
+    reward: float = Field(default=20, gt=0, exclude_if=lambda it: it == 20)  # for the right command; a turn costs 1
+    most_turns: int = Field(default=20, ge=1, le=200, exclude_if=lambda it: it == 20)
+    sharpness: float = Field(default=1, gt=0, le=100, exclude_if=lambda it: it == 1)  # multiplies the log scores
 
 
 class TrackSettings(TrackerSettings):
@@ -32,6 +36,7 @@ class TrackSettings(TrackerSettings):
     unseen: tuple[str, ...] = ("General", "ValAcc", "PostSeq")
     few_seen: tuple[str, ...] = ()
     phone_encoder: str = ""  # a folder from `tracker encoder`, for ValPhEnc
+    once_spoken: bool = Field(default=False, exclude_if=lambda it: not it)  # score no turn before every slot was said
 
     @field_validator("unseen", "few_seen")
     @classmethod

@@ -3,7 +3,7 @@
 import csv
 import io
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from acoustics.audio import is_audio
@@ -25,10 +25,7 @@ def list_table(path: Path) -> Listing:
     semicolons or tabs. Every sheet with such a header is read. Paths are relative to the table.
     """
     folder, listing = path.resolve().parent, Listing()
-    tables = [rows for rows in (_sheets(path) if is_spreadsheet(path) else [_text_rows(path)]) if _header(rows)]
-    if not tables:
-        raise InputError(f"{path} has no column named 'path'. Its header should read: path,speaker,word")
-    for place, row in (record for rows in tables for record in _records(rows, path)):
+    for place, row in read_records(path, COLUMNS):
         name = row.pop("path", "").replace("\\", "/")
         if not name:
             raise InputError(f"{place}: the path is empty. Fill it in or remove the line.")
@@ -39,19 +36,30 @@ def list_table(path: Path) -> Listing:
     return listing
 
 
+def read_records(path: Path, columns: Sequence[str]) -> Iterator[tuple[str, dict[str, str]]]:
+    """The place of each row, and its cells in `columns`. The header is the line that names the first of those."""
+    key = columns[0]
+    tables = [
+        rows for rows in (_sheets(path) if is_spreadsheet(path) else [_text_rows(path, key)]) if _header(rows, key)
+    ]
+    if not tables:
+        raise InputError(f"{path} has no column named '{key}'. Its header should read: {','.join(columns[:3])}")
+    return (record for rows in tables for record in _records(rows, path, columns))
+
+
 def _sheets(path: Path) -> Iterator[Rows]:
     for name, rows in read_sheets(path).items():
         yield [(f"{path}, sheet '{name}', row {number}", cells) for number, cells in enumerate(rows, 1)]
 
 
-def _text_rows(path: Path) -> Rows:
-    """The first line with a `path` cell shows which delimiter is in use."""
+def _text_rows(path: Path, key: str) -> Rows:
+    """The first line with the cell `key` shows which delimiter is in use."""
     lines = io.StringIO(read_text(path)).readlines()
     delimiters = (
         delimiter
         for line in lines[:HEADER_WITHIN]
         for delimiter in sorted(",;\t|", key=line.count, reverse=True)
-        if "path" in (name_key(cell.strip().strip('"')) for cell in line.split(delimiter))
+        if key in (name_key(cell.strip().strip('"')) for cell in line.split(delimiter))
     )
     if not (delimiter := next(delimiters, "")):
         return []
@@ -70,21 +78,21 @@ def _text_rows(path: Path) -> Rows:
     return rows
 
 
-def _header(rows: Rows) -> list[str]:
+def _header(rows: Rows, key: str) -> list[str]:
     names = ([name_key(cell) for cell in cells] for _, cells in rows[:HEADER_WITHIN])
-    return next((header for header in names if "path" in header), [])
+    return next((header for header in names if key in header), [])
 
 
-def _records(rows: Rows, path: Path) -> Iterator[tuple[str, dict[str, str]]]:
+def _records(rows: Rows, path: Path, columns: Sequence[str]) -> Iterator[tuple[str, dict[str, str]]]:
     """The known cells of each row. Above the header, a row counts only if it names an audio file."""
-    header, below_header = _header(rows), False
-    if repeated := [name for name in COLUMNS if header.count(name) > 1]:
+    header, below_header = _header(rows, key := columns[0]), False
+    if repeated := [name for name in columns if header.count(name) > 1]:
         raise InputError(f"{path} has two columns named '{repeated[0]}'. Keep one.")
     for place, cells in rows:
-        known = {name: cell for name, cell in zip(header, cells, strict=False) if name in COLUMNS}
-        if known.get("path", "").lower() == "path" or (not below_header and list(map(name_key, cells)) == header):
+        known = {name: cell for name, cell in zip(header, cells, strict=False) if name in columns}
+        if known.get(key, "").lower() == key or (not below_header and list(map(name_key, cells)) == header):
             below_header = True
-        elif any(cells) and (below_header or is_audio(Path(known.get("path", "")))):
+        elif any(cells) and (below_header or is_audio(Path(known.get(key, "")))):
             if any(cells[len(header) :]):
                 raise InputError(f"{place} has more cells than the header. Put quotes around a cell with a delimiter.")
             if any("\n" in cell for cell in known.values()):

@@ -42,9 +42,11 @@ def _add(group: App, *commands: Callable[..., int | None] | App) -> App:
 _tracker = App(name="tracker", help="Train, run and score state trackers.")
 _import = App(name="import", help="Bring in another toolkit's output.")
 _import.command(corpora.import_kaldi, name="kaldi")
+_import.command(corpora.import_scores, name="scores")
 _add(
     app,
     runs.run,
+    runs.compare,
     corpora.check,
     recogniser.train,
     recogniser.adapt,

@@ -1,9 +1,9 @@
-"""Commands that check a corpus, and that bring one in from Kaldi or out to other tools."""
+"""Commands that check a corpus, and that bring one in from other tools or out to other tools."""
 
 import json
 import logging
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter, validators
 
@@ -19,6 +19,9 @@ from recipes.cli.options import (
     Words,
     require_new_folder,
 )
+
+if TYPE_CHECKING:
+    from acoustics.cache import Cache
 
 log = logging.getLogger("phonetrack")
 
@@ -137,14 +140,57 @@ def import_kaldi(
     from acoustics.corpora.importers import list_corpus
     from acoustics.kaldi.recogniser import KaldiOutput, import_recogniser
     from acoustics.lexicon import lexicon_for
-    from phonetrack.outputs import new_folder
 
     require_new_folder(out, corpus, trained_on)
     # Commands are listed here, and never run.
     listing, trained = (list_corpus(path, allow_commands=True) for path in (corpus, trained_on))
     output = KaldiOutput(nbest, acoustic_costs, graph_costs, symbols, posteriors, table, frame_shift)
     lexicon = lexicon_for(listing.words, words.lexicon, words.extra_words)
-    cache, notes = import_recogniser(listing, lexicon, output, trained.entries)
+    _save_cache(*import_recogniser(listing, lexicon, output, trained.entries), out)
+
+
+def import_scores(
+    file: Path,
+    corpus: Path,
+    /,
+    *,
+    out: Path,
+    trained_on: str | None = None,
+    posteriors: Path | None = None,
+    words: Words = DEFAULT_WORDS,
+    reading: Reading = EVERYTHING,
+) -> None:
+    """Make a posterior cache from any recogniser's scores, for `run --cache`.
+
+    Parameters
+    ----------
+    file
+        A table with the columns recording, word and score. Scores are log scores or probabilities: higher is better.
+    corpus
+        The recordings that were scored.
+    out
+        A new folder for posteriors.h5.
+    trained_on
+        The recordings that it trained on, whose takes stay out of the cache, or `none`. Without this option, scores
+        that look as if it had trained on the corpus are refused.
+    posteriors
+        An .npz file with an array `phones` of names, and for each recording an array (10 ms frames, phones).
+    """
+    from acoustics.corpora.importers import list_corpus
+    from acoustics.lexicon import lexicon_for
+    from acoustics.outside import scores
+
+    others = [Path(trained_on)] if trained_on not in (None, "none") else []
+    require_new_folder(out, corpus, *others)
+    listing = reading.listing(corpus)
+    trained = [entry for path in others for entry in list_corpus(path, allow_commands=True).entries]
+    lexicon = lexicon_for(listing.words, words.lexicon, words.extra_words)
+    _save_cache(*scores.import_scores(file, listing, lexicon, trained if trained_on else None, posteriors), out)
+
+
+def _save_cache(cache: Cache, notes: list[str], out: Path) -> None:
+    from phonetrack.outputs import new_folder
+
     with new_folder(out) as draft:
         cache.write(draft / "posteriors.h5")
     print(*notes, sep="\n")

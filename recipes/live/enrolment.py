@@ -24,12 +24,13 @@ from phonetrack.settings import merged
 from recipes.live.system import System
 from tracking.ontology import NO, YES, Domain, Ontology, Safeguards
 from tracking.ontology_files import OntologyFile, bundled_ontologies
+from tracking.settings import SimulateSettings
 from tracking.simulation.speaker import RecordedSpeaker
 from tracking.simulation.study import collected, collecting_policy
 from tracking.trackers.interface import TrainingJob
 from tracking.trackers.joint.tracker import Joint
 
-DIALOGUES, TUNING_DIALOGUES = 200, 30
+DIALOGUES, TUNING = 200, SimulateSettings(tuning_dialogues=30)
 # Takes of each word that are worth recording, with a base model and without. A weak word deserves two more.
 WITH_BASE, ALONE, MORE_IF_WEAK = 2, 4, 2
 WEAK = 0.75
@@ -97,7 +98,7 @@ def _trained_tracker(speakers: list[RecordedSpeaker]) -> Joint:
     ready = [speaker for speaker in speakers if min(map(len, speaker.context.examples.values())) > 1]
     if not ready:
         return Joint()
-    return Joint.train(TrainingJob(collected(ready, collecting_policy(ready, TUNING_DIALOGUES, [0]), DIALOGUES, [1])))
+    return Joint.train(TrainingJob(collected(ready, collecting_policy(ready, TUNING, [0]), DIALOGUES, [1])))
 
 
 def _require_words(words: Collection[str], corpus: Corpus, recorded: Collection[str], has_base: bool) -> None:

@@ -53,7 +53,9 @@ def render_page(results: dict[str, Any], cache: Cache, encoder: PhoneEncoder | N
         users=tables.users_table(results) if "published_accuracy" in results else None,
         control=[tables.control_table(results), tables.equal_terms_table(results)] if "control" in results else None,
         tracking=[[make(results, key) for make in TRACKING_TABLES] for key in results["tracking"]],
-        confusions=_confusions(cache, rows),
+        confusions=confusions_table(cache),
+        published=tables.published_table(results) if "tested_words" in results else None,
+        homophones_note=tables.homophones_note(results),
     )
 
 
@@ -70,7 +72,8 @@ def _embedded(draw: Callable[..., Figure], *arguments: Any) -> str:
     return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
 
 
-def _confusions(cache: Cache, rows: np.ndarray) -> tables.Table:
+def confusions_table(cache: Cache) -> tables.Table:
+    rows = cache.tested_rows()
     said, heard, words = cache.word[rows], cache.recognised(rows), cache.lexicon.words
     pairs = Counter(zip(said[said != heard].tolist(), heard[said != heard].tolist(), strict=True))
     cells = []

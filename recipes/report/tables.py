@@ -24,15 +24,16 @@ def span(interval: Sequence[float]) -> str:
 
 
 def recognition_table(results: dict[str, Any]) -> Table:
-    rows = []
-    groups = {f"{name} group": figures for name, figures in results["groups"].items()}
-    words = {f"{name} words": each for name, each in results.get("words", {}).items() if "unheard" in results["words"]}
-    for name, figures in [
-        *results["recognition"].items(),
-        *groups.items(),
-        *words.items(),
-        ("all", results["overall"]),
-    ]:
+    """With a protocol it leads with the words that are tested, and gives the error among all words beside that."""
+
+    def named(own: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:
+        groups = [(f"{name} group", figures) for name, figures in own["groups"].items()]
+        words = [(f"{name} words", each) for name, each in own.get("words", {}).items() if "unheard" in own["words"]]
+        return [*own["recognition"].items(), *groups, *words, ("all", own["overall"])]
+
+    leading, rows = results.get("tested_words", results), []
+    beside = leading is not results
+    for (name, figures), (_, of_all) in zip(named(leading), named(results), strict=True):
         adapted = results.get("adaptation", {}).get(name, {})
         change = (
             f"{percent(adapted['before'])} → {percent(adapted['after'])}" if adapted.get("before") is not None else ""
@@ -43,11 +44,49 @@ def recognition_table(results: dict[str, Any]) -> Table:
                 f"{figures['errors']}/{figures['total']}",
                 percent(figures["errors"] / figures["total"]),
                 span(figures["error_interval"]),
+                *[percent(of_all["errors"] / of_all["total"])] * beside,
                 change + (" (base kept)" if adapted.get("kept_base") else ""),
             ]
         )
-    header = ["Speaker", "Errors", "Word error %", "95% interval", "Adapting: held-out accuracy %"]
-    return Table(f"Recognition of the test takes, among all {results.get('among', 'its')} words", header, rows)
+    header = ["Speaker", "Errors", "Word error %", "95% interval", *[f"Among all {results['among']}"] * beside]
+    among = f"the {leading['among']} words tested" if beside else f"all {results['among']} words"
+    return Table(f"Recognition of the test takes, among {among}", [*header, "Adapting: held-out accuracy %"], rows)
+
+
+def homophones_note(results: dict[str, Any]) -> str:
+    overall = results.get("tested_words", results)["overall"]
+    count = overall["homophone_errors"]
+    forgiven = f"Without them the word error is {percent((overall['errors'] - count) / overall['total'])}%."
+    return f"A homophone counts as an error, and {count} errors are homophones. {forgiven}" if count else ""
+
+
+def published_table(results: dict[str, Any]) -> Table:
+    """The systems that were trained as this one was. For an imported cache that is not known, so it has all."""
+    own, overall = results.get("trained_on"), results["tested_words"]["overall"]
+    ours = f"{results['measured_on']}, among {results['tested_words']['among']} words"
+    rows = [["This run", own or "", f"{100 * overall['errors'] / overall['total']:.2f}", ours]]
+    rows += [
+        [it["name"], it["trained_on"], f"{it['error']:.2f}", it["source"]]
+        for it in results["published_recognition"]
+        if own in (None, it["trained_on"])
+    ]
+    title = "Beside figures published for UASpeech's B2, among its 255 words"
+    return Table(title, ["System", "Trained on", "Word error %", "Source"], rows)
+
+
+def every_table(results: dict[str, Any]) -> dict[str, Table]:
+    """Those of a run on recordings or a cache, by the names of their files."""
+    tables = {"recognition": recognition_table(results)}
+    if "tested_words" in results:
+        tables["published"] = published_table(results)
+    if "published_accuracy" in results:
+        tables["users"] = users_table(results)
+    for key in results["tracking"]:
+        tables[key] = tracking_table(results, key)
+        tables |= {f"{key}-gains": gain_table(results, key), f"{key}-speakers": speakers_table(results, key)}
+    if "control" in results:
+        tables |= {"control": control_table(results), "control-equal-terms": equal_terms_table(results)}
+    return tables
 
 
 def users_table(results: dict[str, Any]) -> Table:

@@ -13,6 +13,8 @@ from recipes.report.tables import (
     corpus_note,
     dialogue_note,
     equal_terms_table,
+    homophones_note,
+    published_table,
     recognition_table,
     tracking_table,
     users_table,
@@ -39,6 +41,10 @@ def print_summary(results: dict[str, Any]) -> None:
         return
     print(corpus_note(results["corpus"]) + "\n" if "corpus" in results else "")
     print_table(recognition_table(results))
+    if note := homophones_note(results):
+        print(note + "\n")
+    if "tested_words" in results:
+        print_table(published_table(results))
     if "published_accuracy" in results:
         print_table(users_table(results))
     for key in results["tracking"]:

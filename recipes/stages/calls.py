@@ -5,6 +5,8 @@ from pathlib import Path
 from phonetrack.errors import InputError
 from phonetrack.progress import tracked
 from recipes.report import RESULTS
+from recipes.report.calls import entries_table
+from recipes.report.papers import write_tables
 from recipes.stages.run import Run
 from tracking.calls.files import Calls
 from tracking.calls.metrics import nested, score_calls
@@ -41,4 +43,5 @@ def report(run: Run, out: Path) -> None:
     from recipes.report.page import render_calls_page  # matplotlib is slow to import
 
     RESULTS.write_json(out / "results.json", results := run.summary("track"))
+    write_tables(out / "tables", {"entries": entries_table(results)})
     (out / "index.html").write_text(render_calls_page(results), encoding="utf-8")

@@ -63,31 +63,33 @@ STAGES = (
     Stage(
         "acoustic:align",
         ("prepare", "features"),
-        ("align",),
+        ("align", "trained_on"),
         lambda run: digests(run.recipe.align.alignments, run.recipe.align.table),
         disk="alignments",
     ),
-    Stage("acoustic:train", ("prepare", "features", "align"), ("network", "train", "seed"), disk="training"),
-    Stage("acoustic:adapt", ("prepare", "features", "train"), ("adapt",), disk="adaptation"),
+    Stage(
+        "acoustic:train", ("prepare", "features", "align"), ("network", "train", "seed", "trained_on"), disk="training"
+    ),
+    Stage("acoustic:adapt", ("prepare", "features", "train"), ("adapt", "trained_on"), disk="adaptation"),
     Stage("acoustic:decode", ("prepare", "features", "adapt"), disk="hearings"),
     Stage("acoustic:cache", ("prepare", "features", "decode"), disk="hearings"),
     *_DIALOGUES,
     Stage(
         "summary:report",
         ("prepare", "train", "adapt", "cache", "simulate", "track"),
-        ("corpus", "preset", "published"),
+        ("corpus", "preset", "published", "protocol"),
         quotes_paths=True,
-        revision=2,
+        revision=3,
     ),
 )
 FROM_CACHE = (
     Stage("inputs:cache", outside=lambda run: digests(run.recipe.cache)),
     *_DIALOGUES,
-    Stage("summary:report", ("cache", "simulate", "track"), ("cache", "published"), revision=2),
+    Stage("summary:report", ("cache", "simulate", "track"), ("cache", "published", "protocol"), revision=3),
 )
 FROM_CALLS = (
     Stage("calls:track", settings=("calls", "track"), outside=state.calls_state),
-    Stage("calls:report", ("track",)),
+    Stage("calls:report", ("track",), revision=2),
 )
 MANIFESTS = Stage("inputs:manifests")  # follows `features`, and no stage depends on it
 _CONTROL = Stage("closed_loop:control", ("cache", "simulate", "track"), ("control", "seed"), revision=3)

@@ -1,39 +1,33 @@
 """Every figure of a run in one dictionary, which is `results.json`."""
 
-from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from acoustics.cache import Cache
-from acoustics.corpora.uaspeech import INTELLIGIBILITY
-from acoustics.evaluation.figures import accuracy_interval, calibration_error
+from acoustics.evaluation.breakdown import tested_words, word_errors
+from phonetrack.digests import fingerprint
 from phonetrack.text import read_toml
 from recipes import demo
 from recipes.recipe import DEMO
+from recipes.run_folder import RUN
 from recipes.stages.run import Run
+from recipes.stages.state import stored_labels
 from tracking.evaluation.control import on_equal_terms
 
 
 def gather_results(run: Run) -> dict[str, Any]:
-    cache, rows = run.cache, run.cache.tested_rows()
-
-    def errors_by(labels: Sequence[str], index: np.ndarray) -> dict[str, Any]:
-        own = np.array(labels)[index[rows]]
-        return {label: _errors(cache, rows[own == label]) for label in dict.fromkeys(labels) if label and label in own}
-
+    cache = run.cache
+    heard = None if run.recipe.cache else run.summary("prepare")["heard"]
     results = {
         "measured_on": measured_on(run),
-        "among": len(cache.lexicon.words),
-        "recognition": errors_by(cache.speakers, cache.speaker),
-        "groups": dict(sorted(errors_by(list(cache.groups.values()), cache.speaker).items(), key=_by_intelligibility)),
-        "overall": _errors(cache, rows)
-        | {"calibration_error": calibration_error(cache.scores[rows], cache.word[rows])},
+        "provenance": provenance(run),
+        **word_errors(cache, range(len(cache.lexicon.words)), heard),
         "dialogues": run.summary("simulate"),
         "tracking": run.summary("track"),
     }
+    if run.recipe.protocol:
+        results["tested_words"] = word_errors(cache, tested_words(cache), heard)
+        results["published_recognition"] = _bundled("uaspeech-published.toml")["systems"]
     if run.has("control") and (systems := run.summary("control")):
         results["control"] = systems = systems | (run.summary("rival") if run.has("rival") else {})
         for name in ("paper_tracker", "paper_system"):
@@ -43,15 +37,27 @@ def gather_results(run: Run) -> dict[str, Any]:
         _add_published(results)
     if run.recipe.cache:
         return results
-    prepared = run.summary("prepare")
-    heard = ["heard" if word in prepared["heard"] else "unheard" for word in cache.lexicon.words]
     return results | {
         "preset": run.recipe.preset,
-        "corpus": prepared["corpus"],
-        "words": errors_by(heard, cache.word),
+        "trained_on": run.recipe.trained_on,
+        "corpus": run.summary("prepare")["corpus"],
         "adaptation": run.summary("adapt")["speakers"],
         "training": run.summary("train")["folds"],
     }
+
+
+def provenance(run: Run) -> dict[str, Any]:
+    """The corpus's digest covers every recording's samples, speaker, word, take and split, and not where it lies."""
+    if run.recipe.cache:
+        digest = run.cache.signature
+    else:
+        labels = ((it["speaker"], it["text"], it["custom"]) for it in stored_labels(run.folder / "prepare"))
+        digest = fingerprint(sorted((*names, own["take"], own["split"], own["digest"]) for *names, own in labels))[:16]
+    return {"versions": RUN.read_json(run.folder / "run.json")["versions"], "corpus_digest": digest}
+
+
+def _bundled(name: str) -> dict[str, Any]:
+    return read_toml(Path(str(files("phonetrack_data") / name)))
 
 
 def measured_on(run: Run) -> str:
@@ -61,20 +67,9 @@ def measured_on(run: Run) -> str:
 
 
 def _add_published(results: dict[str, Any]) -> None:
-    paper = read_toml(Path(str(files("phonetrack_data") / "casanueva-2016.toml")))
+    paper = _bundled("casanueva-2016.toml")
     results["published_accuracy"] = [percent / 100 for percent in paper["recognition"]]
     for table, trackers in results["tracking"].items():
         for name in trackers.keys() & paper["tracking"][table].keys():
             joint, *slots, mean = (round(percent / 100, 4) for percent in paper["tracking"][table][name])
             trackers[name]["published"] = {"joint": joint, "slots": slots, "mean": mean}
-
-
-def _by_intelligibility(item: tuple[str, Any]) -> int:
-    return [*INTELLIGIBILITY, item[0]].index(item[0])
-
-
-def _errors(cache: Cache, rows: np.ndarray) -> dict[str, Any]:
-    right = cache.recognised(rows) == cache.word[rows]
-    _, takes = np.unique(np.c_[cache.word[rows], cache.take[rows]], axis=0, return_inverse=True)
-    low, high = accuracy_interval(right, takes.ravel(), cache.speaker[rows])
-    return {"errors": int((~right).sum()), "total": len(rows), "error_interval": [1 - high, 1 - low]}

@@ -47,7 +47,7 @@ class Trial(NamedTuple):
 
 
 def figures(vocabularies: Sequence[Sequence[Episode]]) -> dict[str, Any]:
-    """Means over all dialogues, failed ones too, with intervals that resample speakers and takes."""
+    """Means over all dialogues, failed ones too, with intervals over speakers."""
 
     def outcome(each: Episode) -> Outcome:
         wrong = each.done is not None and not each.success
@@ -55,6 +55,7 @@ def figures(vocabularies: Sequence[Sequence[Episode]]) -> dict[str, Any]:
 
     means, intervals = speaker_means([list(map(outcome, own)) for own in vocabularies])
     intervals[:2] = intervals[:2].clip(0, 1)
+    intervals[2] = intervals[2].clip(0)
     named, spans = (dict(zip(MEASURES, each.tolist(), strict=True)) for each in (means, intervals))
     return named | {"intervals": spans}
 

@@ -111,7 +111,10 @@ def run_experiment(
     trackers = {row: [next(trained) for _ in tests] for row in rows}
 
     def tested(own: Sequence[Tracker]) -> list[list[Outcome]]:
-        return [outcomes(dialogues, tracker.track(dialogues)) for tracker, dialogues in zip(own, tests, strict=True)]
+        return [
+            outcomes(dialogues, tracker.track(dialogues), once_spoken=settings.once_spoken)
+            for tracker, dialogues in zip(own, tests, strict=True)
+        ]
 
     found = dict(zip(rows, tracked(in_parallel(tested, list(trackers.values())), "testing", len(rows)), strict=True))
     results: dict[str, dict[str, Any]] = {t: {n: accuracy(found[t, n]) for own, n in rows if own == t} for t in tables}

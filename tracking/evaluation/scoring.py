@@ -6,10 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from phonetrack.intervals import half_width, standard_error
 from tracking.beliefs import Belief, over_goals, over_values
 from tracking.dialogue import Dialogue
+from tracking.ontology import YES
 
-RESAMPLES = 2000
+NORMAL_95 = 1.96
 
 
 class Outcome(NamedTuple):
@@ -17,15 +19,29 @@ class Outcome(NamedTuple):
     right: np.ndarray  # (turns, 1 + slots): was the best joint goal right, and each slot's best value?
 
 
-def outcomes(dialogues: Sequence[Dialogue], beliefs: Sequence[Sequence[Belief]]) -> list[Outcome]:
+def outcomes(
+    dialogues: Sequence[Dialogue], beliefs: Sequence[Sequence[Belief]], *, once_spoken: bool = False
+) -> list[Outcome]:
+    """With `once_spoken`, turns count only from the one by which the user has given every slot, or else the last."""
     found = []
     for dialogue, own in zip(dialogues, beliefs, strict=True):
         ontology = dialogue.context.domain.ontology
         belief = over_values(own, ontology)
         joint = over_goals(own, ontology).argmax(axis=1) == ontology.goals.index(dialogue.goal)
         best = np.transpose([span.start + belief[:, span].argmax(axis=1) for span in ontology.spans.values()])
-        found.append(Outcome(dialogue, np.c_[joint, best == ontology.places(dialogue.goal)]))
+        first = _all_spoken(dialogue) if once_spoken else 0
+        found.append(Outcome(dialogue, np.c_[joint, best == ontology.places(dialogue.goal)][first:]))
     return found
+
+
+def _all_spoken(dialogue: Dialogue) -> int:
+    domain = dialogue.context.domain
+    unspoken = {domain.commands[place] for place in domain.ontology.places(dialogue.goal)}
+    for number, (turn, source) in enumerate(zip(dialogue.turns, dialogue.sources, strict=True)):
+        confirmed = domain.ontology.pairs.get(turn.system[0][1:]) if source.word == YES else None
+        if not (unspoken := unspoken - {source.word if confirmed is None else domain.commands[confirmed]}):
+            return number
+    return len(dialogue.turns) - 1
 
 
 def _by_speaker(vocabularies: Sequence[Sequence[Outcome]]) -> dict[str, list[list[Outcome]]]:
@@ -37,11 +53,12 @@ def _by_speaker(vocabularies: Sequence[Sequence[Outcome]]) -> dict[str, list[lis
 
 
 def _estimate(speakers: Iterable[list[list[Outcome]]]) -> tuple[np.ndarray, np.ndarray]:
-    rng = np.random.default_rng(0)
-    means, replicates = map(np.array, zip(*(_resampled_takes(each, rng) for each in speakers), strict=True))
-    drawn = rng.integers(len(means), size=(len(means), RESAMPLES))
-    overall = replicates[drawn, rng.integers(RESAMPLES, size=drawn.shape)].mean(axis=0)
-    return means.mean(axis=0), np.percentile(overall, [2.5, 97.5], axis=0).T
+    """With several speakers the interval covers other speakers like them, and with one that speaker's new takes."""
+    means, errors = map(np.array, zip(*map(_mean_over_takes, speakers), strict=True))
+    half = NORMAL_95 * np.sqrt((errors**2).sum(axis=0)) / len(means)
+    if len(means) > 1:  # speakers who happen to agree exactly say nothing of how speakers differ
+        half = np.where(np.ptp(means, axis=0) > 1e-12, half_width(standard_error(means), len(means)), half)
+    return (mean := means.mean(axis=0)), np.c_[mean - half, mean + half]
 
 
 def speaker_means(vocabularies: Sequence[Sequence[Outcome]]) -> tuple[np.ndarray, np.ndarray]:
@@ -72,7 +89,11 @@ def gain(ours: Sequence[Sequence[Outcome]], theirs: Sequence[Sequence[Outcome]])
         [Outcome(a.dialogue, a.right.astype(int) - b.right) for a, b in zip(*pair, strict=True)]
         for pair in zip(ours, theirs, strict=True)
     ]
-    fresh = [[Outcome(dialogue, right[: dialogue.fresh_turns]) for dialogue, right in each] for each in differences]
+
+    def before_replay(dialogue: Dialogue, right: np.ndarray) -> Outcome:
+        return Outcome(dialogue, right[: max(dialogue.fresh_turns - (len(dialogue.turns) - len(right)), 1)])
+
+    fresh = [[before_replay(*outcome) for outcome in each] for each in differences]
     whole, early = (
         {key: figures[key] for key in ("joint", "joint_interval", "mean")}
         for figures in (accuracy(differences, least=-1), accuracy(fresh, least=-1))
@@ -80,11 +101,11 @@ def gain(ours: Sequence[Sequence[Outcome]], theirs: Sequence[Sequence[Outcome]])
     return whole | {"before_replay": early}
 
 
-def _resampled_takes(vocabularies: list[list[Outcome]], rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """One speaker's means, and bootstrap replicates of them that resample takes and never turns or dialogues.
+def _mean_over_takes(vocabularies: list[list[Outcome]]) -> tuple[np.ndarray, np.ndarray]:
+    """One speaker's means, and their standard errors, which count takes and never turns or dialogues.
 
-    A dialogue rests on several takes, so the bootstrap is linearised: each take moves the figure by the
-    residuals of the dialogues that used it. More dialogues from the same takes do not narrow the interval.
+    A dialogue rests on several takes, so each take moves the figure by the residuals of the dialogues that used it.
+    More dialogues from the same takes do not narrow the interval.
     """
     influence: dict[tuple[str, int], Any] = defaultdict(float)
     means = []
@@ -94,5 +115,5 @@ def _resampled_takes(vocabularies: list[list[Outcome]], rng: np.random.Generator
         for outcome, residuals in zip(cell, (sums - means[-1] * turns) / turns.sum() / len(vocabularies), strict=True):
             for take in sorted(outcome.dialogue.takes):
                 influence[take] += residuals
-    counts = rng.multinomial(len(influence), np.full(len(influence), 1 / len(influence)), size=RESAMPLES)
-    return (centre := np.mean(means, axis=0)), centre + (counts - 1) @ np.array(list(influence.values()))
+    moves = np.array(list(influence.values()) or [0 * means[0]])
+    return np.mean(means, axis=0), np.sqrt(len(moves)) * moves.std(axis=0)

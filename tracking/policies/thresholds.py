@@ -18,6 +18,7 @@ class ThresholdPolicy(NamedTuple):
     confirm: float = 0.85
     random_action: float = 0  # the chance of a request or confirmation of any slot instead
     random_order: float = 0  # the chance of going through the slots in another order
+    most_turns: int = MOST_TURNS
 
     @classmethod
     def grid(cls, *more: float) -> list[ThresholdPolicy]:
@@ -30,7 +31,9 @@ class ThresholdPolicy(NamedTuple):
 
     def start(self, context: Context, rng: np.random.Generator) -> Decider:
         turns = itertools.count(1)
-        return lambda belief: EXECUTE if next(turns) >= MOST_TURNS else self._next(belief, context.domain.ontology, rng)
+        return lambda belief: (
+            EXECUTE if next(turns) >= self.most_turns else self._next(belief, context.domain.ontology, rng)
+        )
 
     def _next(self, belief: Belief, ontology: Ontology, rng: np.random.Generator) -> Act:
         slots = list(ontology.slots)

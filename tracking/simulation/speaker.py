@@ -40,9 +40,11 @@ class RecordedSpeaker:
     With `oracle`, the estimates come from the very takes that are sampled.
     """
 
-    def __init__(self, cache: Cache, domain: Domain, speaker: str, split: str, *, oracle: bool = False) -> None:
+    def __init__(
+        self, cache: Cache, domain: Domain, speaker: str, split: str, *, oracle: bool = False, sharpness: float = 1
+    ) -> None:
         self.cache, self.domain, self.name = cache, domain, speaker
-        self._split, self._oracle, self.recogniser = split, oracle, CachedRecogniser(cache, domain)
+        self._split, self._oracle, self.recogniser = split, oracle, CachedRecogniser(cache, domain, sharpness)
         number = cache.speakers.index(speaker)
         self._takes = {word: cache.takes(number, cache.lexicon.index[word], split) for word in domain.words}
         self._profile = speaker_profile(cache, domain, speaker, split if oracle else "train")

@@ -30,10 +30,19 @@ class Vocabulary(NamedTuple):
     test: DialogueSet  # in B, from test takes
 
 
-def collecting_policy(speakers: Sequence[RecordedSpeaker], count: int, seed: Sequence[int]) -> ThresholdPolicy:
-    """The thresholds on a grid with which the rule tracker earns the most reward in `count` dialogues."""
-    grid = [policy for policy in ThresholdPolicy.grid() if policy.request < policy.confirm]
-    return max(grid, key=lambda policy: sum(it.reward for it in simulate(speakers, WangLemon(), [policy], count, seed)))
+def collecting_policy(
+    speakers: Sequence[RecordedSpeaker], settings: SimulateSettings, seed: Sequence[int]
+) -> ThresholdPolicy:
+    """The thresholds on a grid with which the rule tracker earns the most reward."""
+
+    def reward(policy: ThresholdPolicy) -> float:
+        episodes = simulate(speakers, WangLemon(), [policy], settings.tuning_dialogues, seed)
+        return sum(settings.reward * each.success - each.utterances for each in episodes)
+
+    grid = [
+        each._replace(most_turns=settings.most_turns) for each in ThresholdPolicy.grid() if each.request < each.confirm
+    ]
+    return max(grid, key=reward)
 
 
 def collected(
@@ -53,9 +62,12 @@ def simulate_vocabulary(cache: Cache, settings: SimulateSettings, run_seed: int 
     a, b = draw_domains(ontologies, shared_words(cache, users), cache.lexicon, np.random.default_rng(seed))
 
     def speakers(domain: Domain, split: str) -> list[RecordedSpeaker]:
-        return [RecordedSpeaker(cache, domain, user, split, oracle=settings.oracle_accuracy) for user in users]
+        return [
+            RecordedSpeaker(cache, domain, user, split, oracle=settings.oracle_accuracy, sharpness=settings.sharpness)
+            for user in users
+        ]
 
-    policy = collecting_policy(speakers(a, "train"), settings.tuning_dialogues, [*seed, 1])
+    policy = collecting_policy(speakers(a, "train"), settings, [*seed, 1])
 
     def collect(part: Part, domain: Domain, split: str, count: int) -> DialogueSet:
         stream = [*seed, 2 + PARTS.index(part)]

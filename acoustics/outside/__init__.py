@@ -1,0 +1,1 @@
+"""Caches from recognisers that are not ours."""
