@@ -33,6 +33,12 @@ def import_scores(
 
     def read() -> dict[str, Heard]:
         heard = {name: Heard.of_list(own, lexicon) for name, own in _read_scores(table, names, lexicon, notes).items()}
+        said = {entry.id: lexicon.index.get(lexicon.spelling(entry.word)) for entry in listing.entries}
+        lowest, highest = (
+            np.mean([pick(it.scores) == said[n] for n, it in heard.items()]) for pick in (np.nanargmin, np.nanargmax)
+        )
+        if lowest > max(2 * highest, 0.2):
+            raise InputError(f"In {table} the right word tends to score lowest. If these are costs, negate them.")
         if not posteriors:
             notes.append(NO_POSTERIORS)
             return heard
@@ -42,11 +48,8 @@ def import_scores(
         return {name: each._replace(posteriors=steps[name]) for name, each in heard.items()}
 
     cache, more = imported_cache(listing, lexicon, read, trained_on or (), _usual_scale)
-    right = cache.recognised(np.arange(len(cache.id))) == cache.word
-    if (cache.scores.argmin(axis=1) == cache.word).mean() > max(2 * right.mean(), 0.2):
-        raise InputError(f"In {table} the right word tends to score lowest. If these are costs, negate them.")
     if trained_on is None:
-        _require_no_leak(cache, right)
+        _require_no_leak(cache)
     return cache, [*more[bool(trained_on is None) :], *notes]
 
 
@@ -119,9 +122,10 @@ def _usual_scale(scores: np.ndarray) -> float:
     return USUAL_MARGIN / float(np.median(margins[margins > 0])) if (margins > 0).any() else 1
 
 
-def _require_no_leak(cache: Cache, right: np.ndarray) -> None:
+def _require_no_leak(cache: Cache) -> None:
     """A recogniser that trained on the training takes does better on those than on test takes of the same words."""
     takes = np.unique(np.c_[cache.speaker, cache.word, cache.take], axis=0, return_index=True)[1]
+    right = cache.recognised(np.arange(len(cache.id))) == cache.word
     keys = cache.speaker * len(cache.lexicon.words) + cache.word
     takes = takes[np.isin(keys[takes], np.intersect1d(keys[cache.split == TRAIN], keys[cache.split == TEST]))]
     train, test = (right[takes[cache.split[takes] == split]] for split in (TRAIN, TEST))

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from acoustics.cache import Cache
-from acoustics.evaluation.figures import calibration_error
 from phonetrack.numerics import softmax
 from tests.toy import WORDS, write_table
 
@@ -42,7 +41,12 @@ def test_scores_on_any_scale_and_probabilities_give_the_same_calibrated_cache(im
     for cache in caches:
         np.testing.assert_allclose(softmax(cache.scores), softmax(caches[0].scores), atol=2e-3)
     assert len(cache.id) == len(scored)
-    assert calibration_error(cache.scores, cache.word) < 0.1
+    training = [(own, list(WORDS).index(row["word"])) for row, own in scored if row["split"] == "train"]
+    likeliest = max(
+        np.arange(0.2, 3, 0.01), key=lambda k: sum(np.log(softmax(k * own)[said]) for own, said in training)
+    )
+    listed = np.delete(cache.scores[0], cache.lexicon.index["tea"])
+    assert np.ptp(listed) / np.ptp(scored[0][1]) == pytest.approx(likeliest, rel=0.03)
 
 
 def test_test_takes_do_not_calibrate(imported, scored):

@@ -16,7 +16,7 @@ TESTED = ("F02", "M04", "M05")
 
 @pytest.fixture(scope="module")
 def tree(tmp_path_factory):
-    """Each block has a word of its own, and the one of B2 is "tea"."""
+    """Each block has a word of its own, and the one of B2 is "tea". Three test takes are of a wrong word."""
     rng, root = np.random.default_rng(0), tmp_path_factory.mktemp("tree") / "UASpeech"
     for speaker in ("CM01", *TESTED):
         audio, labels = root / "audio/noisereduce" / speaker, root / "mlf" / speaker
@@ -24,7 +24,8 @@ def tree(tmp_path_factory):
         takes = {f"B{block}_C{code}": word for block in (1, 2, 3) for code, word in enumerate(WORDS, 1)}
         lines = ["#!MLF!#"]
         for take, word in (takes | {"B2_UW1": "tea", "B1_UW1": "sea"}).items():
-            samples = say((WORDS | UNHEARD | {"sea": "s i a"})[word], rng)[0]
+            spoken = "up" if (speaker, take) in (("M04", "B2_C1"), ("M04", "B2_C2"), ("M05", "B2_C1")) else word
+            samples = say((WORDS | UNHEARD | {"sea": "s i a"})[spoken], rng)[0]
             for microphone in (2, 5):
                 soundfile.write(audio / f"{speaker}_{take}_M{microphone}.wav", samples / microphone, RATE)
                 lines += [f'"*/{speaker}_{take}_M{microphone}.lab"', word.upper(), "."]
