@@ -18,7 +18,7 @@ from tracking.evaluation.experiment import TRAINING_PARTS, phone_encoder, traini
 from tracking.evaluation.training_record import record_training
 from tracking.settings import Table, TrackSettings
 from tracking.trackers.catalogue import FEATURES, TRACKERS, feature_names
-from tracking.trackers.combined import Combined
+from tracking.trackers.combined import RESERVE_IN_CALLS, Combined
 from tracking.trackers.interface import Tracker, TrainingJob
 from tracking.trackers.settings import FOR_CALLS
 
@@ -89,7 +89,11 @@ def train_on_files(
             return named.train(job)
         return tracker_for(name, job.dialogues[0], job.vocabulary)
 
-    trackers = [Combined([trained(name, job) for name in members]) if members else trained(kind, job) for job in jobs]
+    reserve = RESERVE_IN_CALLS * is_call_list(paths[0])
+    trackers = [
+        Combined([trained(name, job) for name in members], reserve=reserve) if members else trained(kind, job)
+        for job in jobs
+    ]
     with new_folder(out) as draft:
         for job, tracker in zip(jobs, trackers, strict=True):
             tracker.save(folder := draft / str(job.vocabulary) if len(jobs) > 1 else draft)

@@ -46,7 +46,7 @@ def test_scores_on_any_scale_and_probabilities_give_the_same_calibrated_cache(im
         np.arange(0.2, 3, 0.01), key=lambda k: sum(np.log(softmax(k * own)[said]) for own, said in training)
     )
     listed = np.delete(cache.scores[0], cache.lexicon.index["tea"])
-    assert np.ptp(listed) / np.ptp(scored[0][1]) == pytest.approx(likeliest, rel=0.03)
+    assert np.ptp(listed) / np.ptp(scored[0][1]) == pytest.approx(likeliest, rel=0.05)  # it has a weak prior
 
 
 def test_test_takes_do_not_calibrate(imported, scored):

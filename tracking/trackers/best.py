@@ -8,7 +8,7 @@ from phonetrack.storage import Format
 from tracking.beliefs import Belief
 from tracking.dialogue import Context, Dialogue
 from tracking.trackers.catalogue import TRACKERS, load_tracker
-from tracking.trackers.combined import Combined
+from tracking.trackers.combined import RESERVE_IN_CALLS, Combined
 from tracking.trackers.interface import DESCRIPTION, Session, Tracker, TrainingJob
 from tracking.trackers.joint.tracker import Joint
 from tracking.trackers.maxent.tracker import MaxEntTracker
@@ -33,8 +33,8 @@ class Best(Tracker):
         """For spoken commands that is Joint."""
         if job.dialogues[0].context.domain.commands:
             return Joint.train(job)
-        filters = TRACKERS.stored("lstm").train(job._replace(features="Words"))
-        trained = Combined([filters, MaxEntTracker.train(job)], [2, 1])
+        filters = TRACKERS.stored("lstm").train(job._replace(features="Words,NearWords,ValueWords"))
+        trained = Combined([filters, MaxEntTracker.train(job)], [2, 1], RESERVE_IN_CALLS)
         known: Values = {}
         for ontology in dict.fromkeys(each.context.domain.ontology for each in job.dialogues):
             for slot, values in ontology.values.items():

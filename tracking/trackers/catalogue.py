@@ -34,6 +34,7 @@ FEATURES = Registry(
             for name in ("General", "ValAcc", "PhSeq", "PostSeq", "ValPhEnc", "ValId")
         },
         **{name: f"tracking.trackers.lstm.call_features:{name}" for name in ("Acts", "Words")},
+        **{name: f"tracking.trackers.lstm.near_words:{name}" for name in ("NearWords", "ValueWords")},
     },
 )
 GENERAL = "General"  # the feature that all value filters have

@@ -17,11 +17,13 @@ from tracking.trackers.partition import PartitionTracker
 from tracking.trackers.prior import Prior
 
 FORMAT = Format("combined-tracker", 1)
+# Callers often want a value that was never recognised, which training cannot show. This share is kept back for that.
+RESERVE_IN_CALLS = 0.04
 
 
 class Combined(Tracker):
-    def __init__(self, members: Sequence[Tracker], weights: Sequence[float] = ()) -> None:
-        self.members = list(members)
+    def __init__(self, members: Sequence[Tracker], weights: Sequence[float] = (), reserve: float = 0) -> None:
+        self.members, self.reserve = list(members), reserve
         weights = weights or [1] * len(members)
         self.weights = [each / sum(weights) for each in weights]
 
@@ -49,19 +51,20 @@ class Combined(Tracker):
         for belief, weight in zip(beliefs, self.weights, strict=True):
             for slot, own in slots.items():
                 for value, share in belief.slots[slot].items():
-                    own[value] = own.get(value, 0) + weight * share
+                    own[value] = own.get(value, 0) + weight * share * (1 - self.reserve)
         return Belief(slots)
 
     def having_met(self, goals: Prior) -> Combined:
-        return Combined([member.having_met(goals) for member in self.members], self.weights)
+        return Combined([member.having_met(goals) for member in self.members], self.weights, self.reserve)
 
     def save(self, folder: Path) -> None:
         with new_folder(folder) as draft:
-            FORMAT.write_json(draft / DESCRIPTION, {"weights": self.weights})
+            FORMAT.write_json(draft / DESCRIPTION, {"weights": self.weights, "reserve": self.reserve})
             for number, member in enumerate(self.members, 1):
                 member.save(draft / f"member-{number}")
 
     @classmethod
     def load(cls, folder: Path) -> Combined:
-        weights = FORMAT.read_json(folder / DESCRIPTION)["weights"]
-        return cls([load_tracker(folder / f"member-{number + 1}") for number in range(len(weights))], weights)
+        content = FORMAT.read_json(folder / DESCRIPTION)
+        members = [load_tracker(folder / f"member-{number + 1}") for number in range(len(content["weights"]))]
+        return cls(members, content["weights"], content.get("reserve", 0))

@@ -8,6 +8,7 @@ from phonetrack.settings import Settings
 
 # How the value filters learn from calls, unless the user says otherwise. Chosen on DSTC2's development calls.
 FOR_CALLS = {"epochs": 6, "batch": 16, "optimiser": "adam", "learning_rate": 0.01, "dropout": 0.3, "other_values": 12}
+FOR_CALLS |= {"validation": 0.05}
 
 
 class LstmSettings(Settings):
