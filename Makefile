@@ -24,6 +24,7 @@ test: install
 	$(BIN)/pytest --numprocesses=2 --dist=loadfile
 
 lint: install
+	npm install --silent && npm run --silent lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy

@@ -17,9 +17,11 @@ TRAINING_LIBRARIES = frozenset(
         "numba",
         "onnx",
         "scipy",
+        "starlette",
         "tomli_w",
         "torch",
         "torchaudio",
+        "uvicorn",
     }
 )
 

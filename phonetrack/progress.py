@@ -44,3 +44,8 @@ def tracked[T](items: Iterable[T], description: str, total: int) -> Iterator[T]:
         for item in items:
             yield item
             advance(1)
+
+
+def under_way() -> tuple[str, float] | None:
+    """The description of the outermost bar, and the share of it that is done."""
+    return next(((task.description, task.percentage / 100) for task in _bars.tasks if task.visible), None)

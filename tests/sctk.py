@@ -1,14 +1,12 @@
 """NIST's scoring tools, from Debian's package sctk."""
 
 import csv
-import os
 import re
-import shutil
 import subprocess
 
-import pytest
+from tests.programs import needs
 
-needs_sctk = pytest.mark.skipif(not shutil.which("sctk") and "CI" not in os.environ, reason="sctk is not installed")
+needs_sctk = needs("sctk")
 
 
 def sclite(hypotheses, folder, name):

@@ -56,6 +56,7 @@ _add(
     _add(_tracker, trackers.train, trackers.run, trackers.score, trackers.encoder),
     live.enrol,
     live.talk,
+    live.studio,
     corpora.export,
     _import,
 )

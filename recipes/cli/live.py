@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -27,6 +27,7 @@ from tracking.policies import PATIENCE
 
 if TYPE_CHECKING:
     from recipes.live.controller import Reply
+    from recipes.live.mqtt import Publisher
 
 log = logging.getLogger("phonetrack")
 Positive = Annotated[float, Parameter(validator=validators.Number(gt=0))]
@@ -107,6 +108,7 @@ def talk(
     pause: Annotated[float, Parameter(validator=validators.Number(gt=0, lte=30))] = 1.2,
     microphone: str | None = None,
     stream: Path | None = None,
+    mqtt: str | None = None,
 ) -> None:
     """Hold dialogues, and print each decided command as a line of JSON.
 
@@ -128,6 +130,9 @@ def talk(
         Its name or number, if not the system's default.
     stream
         One long recording, which is heard as the microphone would hear it.
+    mqtt
+        Also publish each command to this broker, as in mqtt://localhost. The variable PHONETRACK_MQTT_PASSWORD can
+        hold its password.
     """
     from acoustics.audio import read_audio, read_blocks
     from recipes.live.controller import Controller
@@ -138,6 +143,7 @@ def talk(
         raise InputError("Give one source of sound: audio files, --stream or --microphone.")
     files = list(map(read_audio, audio))  # a bad one is refused before any command goes out
     controller = Controller(system, speaker, patience=patience, policy=policy)
+    publisher = _publisher(mqtt, controller.domain.ontology.goals) if mqtt else None
 
     def events() -> Iterator[Event]:
         yield from (Event("reply", controller.hear(*each)) for each in files)
@@ -156,11 +162,19 @@ def talk(
                 log.warning("There is a signal again.")
             else:
                 if event.kind == "reply":
-                    _announce(event.reply, controller.speaker)
+                    _announce(event.reply, controller.speaker, publisher)
                 log.info("%s", controller.question)
 
 
-def _announce(reply: Reply, speaker: str) -> None:
+def _publisher(url: str, goals: Sequence[Sequence[str]]) -> Publisher:
+    from recipes.live.mqtt import Publisher
+
+    publisher = Publisher(url)
+    publisher.announce(goals)
+    return publisher
+
+
+def _announce(reply: Reply, speaker: str, publisher: Publisher | None) -> None:
     if reply.belief:
         best = [(slot, *max(own.items(), key=lambda item: item[1])) for slot, own in reply.belief.slots.items()]
         log.info(
@@ -173,10 +187,32 @@ def _announce(reply: Reply, speaker: str) -> None:
     if reply.gave_up:
         log.warning("  I cannot tell what you want, and have done nothing.")
     if reply.command:
-        line = {
-            "command": reply.command,
-            "confidence": round(reply.confidence, 4),
-            "turns": reply.turns,
-            "speaker": speaker,
-        }
-        print(json.dumps(line, ensure_ascii=False), flush=True)
+        print(json.dumps(reply.message(speaker), ensure_ascii=False), flush=True)
+        try:
+            if publisher:
+                publisher.publish(reply.command, reply.message(speaker))
+        except InputError as error:
+            log.warning("  The command was NOT delivered, and will not be sent later. %s", error)
+
+
+def studio(
+    folder: Path,
+    /,
+    *,
+    port: Annotated[int, Parameter(validator=validators.Number(gte=0, lte=65535))] = 8750,
+    no_browser: Annotated[bool, Parameter(show_default=False)] = False,
+) -> None:
+    """Describe a home, record its words, enrol and talk, all in the browser.
+
+    Parameters
+    ----------
+    folder
+        A new or empty folder, or one that the studio has used before.
+    port
+        On this computer. 0 takes any that is free.
+    no_browser
+        Only print the address.
+    """
+    from recipes.studio.server import serve
+
+    serve(folder, port, open_browser=not no_browser)

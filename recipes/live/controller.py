@@ -12,7 +12,7 @@ from phonetrack.names import find_name
 from recipes.live.system import System
 from tracking.addressee import REJECTED, Addressee
 from tracking.beliefs import Belief, over_goals
-from tracking.dialogue import CONFIRM, Act, Example
+from tracking.dialogue import CONFIRM, Act, Example, Turn
 from tracking.manager import LONGEST_WAIT, DialogueManager
 from tracking.ontology import NO, YES
 from tracking.policies import PATIENCE
@@ -28,6 +28,16 @@ class Reply(NamedTuple):
     turns: int = 0
     gave_up: bool = False
     cancelled: bool = False  # by the cancel word
+    turn: Turn | None = None  # all that the tracker was told
+
+    def message(self, speaker: str) -> dict[str, object]:
+        """A command as `talk` prints it, and as it is published."""
+        return {
+            "command": self.command,
+            "confidence": round(self.confidence, 4),
+            "turns": self.turns,
+            "speaker": speaker,
+        }
 
 
 class Controller:
@@ -63,6 +73,11 @@ class Controller:
     def asleep(self) -> bool:
         """Whether it is waiting for the wake word."""
         return bool(self.safeguards.wake) and self._awake_for <= 0 and not self._manager.turns
+
+    @property
+    def turns(self) -> int:
+        """In the dialogue so far."""
+        return self._manager.turns
 
     @property
     def prompt(self) -> Act:
@@ -116,7 +131,7 @@ class Controller:
             decision = self._manager.accept(belief)
             command = dict(zip(ontology.slots, decision.goal, strict=True)) if decision.goal else None
             confidence = float(over_goals([belief], ontology).max()) * (1 - belief.unaddressed)
-            reply = Reply(word, belief, command, confidence, self._manager.turns, decision.gave_up)
+            reply = Reply(word, belief, command, confidence, self._manager.turns, decision.gave_up, turn=turn)
         else:
             decision = self._manager.reject()
             reply = Reply(word if other <= REJECTED else None, gave_up=decision.gave_up)

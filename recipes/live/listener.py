@@ -46,6 +46,11 @@ class Listener:
         self._now = self._told = self._last_signal = 0.0  # seconds of the stream; `_told` is the controller's time
         self._dead = False
 
+    @property
+    def idle(self) -> bool:
+        """Whether neither a word nor a dialogue is under way."""
+        return not (self._finder.in_a_word or self._controller.turns)
+
     def push(self, block: np.ndarray, rate: int) -> list[Event]:
         """Take the next samples (samples, channels), in blocks of at most a second or so."""
         self._now += len(block) / rate

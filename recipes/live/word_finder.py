@@ -36,6 +36,7 @@ class WordFinder:
         self._floor = self._usual = NO_SIGNAL  # the quietest tenth of all sound, and the loudest tenth between words
         self._count = self._open = 0  # blocks in all, and since a word may have begun
         self._rest = np.zeros(0, np.float32)
+        self.overlong = 0  # how many sounds were dropped for lasting longer than any word
 
     @property
     def in_a_word(self) -> bool:
@@ -88,7 +89,7 @@ class WordFinder:
             self._remember(_audible(levels[begun:first]))
             self._open = len(levels) - first
             return None
-        self._open = 0
+        self._open, self.overlong = 0, self.overlong + too_long
         self._remember(_audible(levels[begun:] if too_long else levels[last:]))
         before, after = (CLOSE_MARGIN, CLOSE_MARGIN) if busy else (LEAD, self._pause / BLOCKS_A_SECOND)
         start, end = max(first - round(before * BLOCKS_A_SECOND), 0), last + round(after * BLOCKS_A_SECOND)

@@ -7,11 +7,14 @@ Each speaker of `impaired` or `halting` is enrolled from two takes of 15 words, 
 - `dialogues`: a truthful user, who answers with test takes.
 - `stream`: the device, the action and "yes" in one recording, in quiet and over talk.
 - `cost`: time and memory.
+- `learning`: enrol on take 1, learn from dialogues held with takes 2 to 4, and test on take 5. Takes 3 to 5 are the
+  test takes of the other benchmarks.
 """
 
 import resource
 import sys
 import time
+from collections import Counter
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -19,15 +22,19 @@ from pathlib import Path
 import numpy as np
 from scipy.optimize import minimize
 
+from acoustics.corpora.corpus import read_corpus
 from acoustics.corpora.importers import list_corpus
+from acoustics.recognition.model import Model
 from phonetrack.jit import expect_much_work
 from phonetrack.workers import in_parallel
 from recipes.live.controller import Controller
 from recipes.live.enrolment import enrol
+from recipes.live.learning import Learner
 from recipes.live.listener import Listener
 from recipes.live.word_finder import WordFinder
 from tests.benchmarks import recognition
 from tests.benchmarks.conditions import RATE, level, read, sentences, sounds, without_silent_ends
+from tests.toy import write_table
 from tracking.addressee import Clues
 from tracking.ontology_files import read_ontology
 
@@ -39,6 +46,7 @@ three = ["open", "close", "stop", "up"]
 four = ["start", "up", "down", "next"]
 five = ["open", "close", "down", "previous"]
 """
+HEADER = ("path", "speaker", "word")
 GAP = 1.5  # seconds between sounds
 MOST_UTTERANCES, ROUNDS = 30, 3
 
@@ -212,6 +220,51 @@ def stream(*names):
             )
 
 
+def learning(*names):
+    def enrolled(corpus, folder):
+        home, base = read_ontology(WORK / "home.toml"), recognition.model("typical", recognition.SEEDS[0])
+        if not folder.exists():
+            enrol(read_corpus(corpus, SPEECH / "commands-lexicon.txt"), home, base)[0].save(folder)
+        return folder
+
+    def errors(folder, own):
+        model = Model.load(folder / "model")
+        return [
+            model.recognize(read(it.path), RATE, speaker=it.speaker, words=words).nbest[0][0] != it.word for it in own
+        ]
+
+    rng = np.random.default_rng(0)
+    for name in names:
+        words, found = controllers(name)[0].domain.words, []
+        for speaker in (each.speaker for each in controllers(name)):
+            own = [it for it in entries(f"{name}-all") if it.speaker == speaker and it.word in words]
+            rows = [(it.path, speaker, it.word) for it in own if it.take == "1"]
+            first = enrolled(write_table(WORK / "first.csv", rows, HEADER), WORK / f"first-{name}-{speaker}")
+            controller, learnt = Controller(first), {}
+            learner, ontology = Learner(controller.domain), controller.domain.ontology
+            pool = {
+                word: [(it.path, read(it.path)) for it in own if it.word == word and it.take in "234"] for word in words
+            }
+            source, used = {id(samples): (path, word) for word in words for path, samples in pool[word]}, Counter()
+            for goal in [
+                dict(zip(ontology.slots, ontology.goals[i], strict=True)) for i in rng.permutation(len(ontology.goals))
+            ]:
+                for _ in range(MOST_UTTERANCES):
+                    _, slot, value = controller.prompt
+                    used[word := ("yes" if goal[slot] == value else "no") if value else goal[slot]] += 1
+                    reply = controller.hear(samples := pool[word][used[word] % 3][1], RATE, GAP)
+                    learnt |= {source[id(each)]: label for label, each in learner.takes_after(reply, samples)}
+                    if reply.command or reply.gave_up:
+                        break
+                controller.reset()
+            rows += [(path, speaker, label) for (path, _), label in learnt.items()]
+            later = enrolled(write_table(WORK / "later.csv", rows, HEADER), WORK / f"later-{name}-{speaker}")
+            before, after = (sum(errors(each, [it for it in own if it.take == "5"])) for each in (first, later))
+            found.append((before, after, len(learnt), sum(label != word for (_, word), label in learnt.items())))
+        print(f"{name}: errors among {len(words)} takes a speaker, before and after; takes learnt, and mislabelled")
+        print(" ", found, "in all", np.sum(found, axis=0), flush=True)
+
+
 def cost(name, hours="8"):
     """A command every half minute, over talk 20 dB below."""
     controller, rng = controllers(name)[0], np.random.default_rng(0)
@@ -240,6 +293,6 @@ def cost(name, hours="8"):
 if __name__ == "__main__":
     SPEECH, WORK = recognition.SPEECH, recognition.WORK = Path(sys.argv[1], "speech"), Path(sys.argv[2])
     expect_much_work()
-    {part.__name__: part for part in (fit, false, dialogues, stream, cost)}[sys.argv[3]](
+    {part.__name__: part for part in (fit, false, dialogues, stream, learning, cost)}[sys.argv[3]](
         *sys.argv[4:] or ("impaired", "halting")
     )

@@ -16,6 +16,9 @@ from phonetrack.errors import InputError
 from recipes.cli import main
 from recipes.live import enrolment
 from recipes.live.controller import Controller
+from recipes.live.learning import Learner
+from tests.mosquitto import broker, subscriber
+from tests.programs import needs
 from tests.toy import QUICK, RATE, UNHEARD, WORDS, record, say, write_table
 from tracking.ontology_files import read_ontology
 
@@ -169,6 +172,37 @@ def test_a_long_recording_takes_the_microphones_path(cli, system, tmp_path):
     assert err.count("no signal") == err.count("a signal again") == 1
     assert "one source" in cli("talk", system, tmp_path / "room.flac", "--stream", tmp_path / "room.flac")[2]
     assert "missing.wav" in cli("talk", system, "--stream", tmp_path / "missing.wav")[2]
+
+
+@needs("mosquitto")
+def test_commands_are_published(cli, system, tmp_path):
+    for number, samples in enumerate(answers(system)):
+        soundfile.write(tmp_path / f"{number:02}.wav", samples, RATE, "FLOAT")
+    with broker(tmp_path) as (_, port), subscriber(port, "phonetrack/#") as commanded:
+        command = ["talk", system, *sorted(tmp_path.glob("*.wav")), "--mqtt", f"mqtt://127.0.0.1:{port}"]
+        lines = cli(*command)[1].splitlines()
+        assert [commanded()[1] for _ in GOALS] == list(map(json.loads, lines))
+    assert cli(*command)[:2] == (1, "")
+
+
+def test_only_the_words_of_a_confirmed_command_are_learnt_and_none_wrongly(system):
+    controller, rng, said, learnt = Controller(system), np.random.default_rng(2), {}, []
+    learner = Learner(controller.domain)
+
+    def say_word(word, gap=0):
+        samples = spoken(word, rng)
+        said[id(samples)] = word, samples
+        learnt.extend(learner.takes_after(reply := controller.hear(samples, RATE, gap), samples))
+        return reply
+
+    say_word("radio"), say_word("lamp", gap=90)  # the first is given up, and the second corrected
+    for _ in range(12):
+        _, slot, value = controller.prompt
+        assert not learnt
+        if say_word(("yes" if value == GOALS[0][slot] else "no") if value else GOALS[0][slot]).command:
+            break
+    assert "yes" in dict(learnt)
+    assert all(label == said[id(samples)][0] not in ("radio", "lamp") for label, samples in learnt)
 
 
 def test_noise_ends_a_dialogue_and_never_completes_it(system):
