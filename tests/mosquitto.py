@@ -23,8 +23,8 @@ def free_port():
 def broker(folder, more=""):
     """Yield its process and its open port. `more` may configure other listeners."""
     port = free_port()
-    settings = f"per_listener_settings true\nuser {getpass.getuser()}\n{more}\nlistener {port} 127.0.0.1\nallow_anonymous true\n"
-    (folder / "mosquitto.conf").write_text(settings)
+    lines = ["per_listener_settings true", f"user {getpass.getuser()}", more, f"listener {port} 127.0.0.1"]
+    (folder / "mosquitto.conf").write_text("\n".join([*lines, "allow_anonymous true\n"]))
     with subprocess.Popen([found("mosquitto"), "-c", folder / "mosquitto.conf"], stderr=subprocess.DEVNULL) as process:
         try:
             for _ in range(200):

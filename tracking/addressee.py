@@ -25,7 +25,7 @@ class Clues(NamedTuple):
 
 
 WEIGHTS = Clues(gap=1.64, rejected=1.03, doubt=0.51, longer=1.49, shorter=1.2, unlike=0.48, voice=1.2)
-BIAS = -1.82
+BIAS, FITTED_WORDS = -1.82, 15
 SUREST = 4.0  # no one sound makes "meant for me" likelier than this, in nats
 REJECTED = 4.0  # a sound with a greater ratio changes no belief
 USUAL_GAP, USUAL_DISTANCE = 1.0, 0.3  # for a speaker with no examples
@@ -43,7 +43,9 @@ class Addressee:
 
     def other(self, sound: Example, voice: float = 0) -> float:
         """The log-likelihood ratio. `voice` is the clue of that name."""
-        return max(BIAS + float(np.dot(WEIGHTS, self.clues(sound, voice))), -SUREST)
+        # Among fewer words than the weights were fitted on, another sound has less chance of passing for one.
+        few = min(np.log(len(self._domain.words) / FITTED_WORDS), 0)
+        return max(float(BIAS + few + np.dot(WEIGHTS, self.clues(sound, voice))), -SUREST)
 
     def clues(self, sound: Example, voice: float = 0) -> Clues:
         word, confidences = self._domain.index[next(iter(sound.heard))], np.array(list(sound.heard.values()))

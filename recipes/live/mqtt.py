@@ -47,7 +47,7 @@ class Publisher:
             parts = urlsplit(url)
             self._host, self._port = parts.hostname or "", parts.port or PORTS[parts.scheme]
             self._home = parts.path.strip("/") or "home"
-            if parts.scheme not in PORTS or not self._host or parts.query or parts.fragment:
+            if parts.scheme not in PORTS or not self._host or {"?", "#"} & set(url):
                 raise ValueError
             if not re.fullmatch(r"[A-Za-z0-9_-]+", self._home):
                 raise ValueError

@@ -66,9 +66,8 @@ def test_a_password_and_tls(tmp_path, monkeypatch):
         subprocess.run(command.split(), cwd=tmp_path, check=True, capture_output=True)
 
     run("mosquitto_passwd -b -c passwords ann s3cr/et")
-    run(
-        "openssl req -x509 -newkey rsa:2048 -nodes -keyout key -out cert -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
-    )
+    names = "-subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    run(f"openssl req -x509 -newkey rsa:2048 -nodes -keyout key -out cert {names}")
     files = f"certfile {tmp_path}/cert\nkeyfile {tmp_path}/key\npassword_file {tmp_path}/passwords"
     with broker(tmp_path, f"listener {(secure := free_port())} 127.0.0.1\n{files}"):
         with pytest.raises(NotDelivered, match="certificate"):

@@ -22,7 +22,8 @@ MOST_GOALS, MOST_WORDS = 20, 6  # the likeliest, over which it looks ahead
 STALENESS = 1.0  # a prompt that was used n times tells less, by 1 + n * this, since the same errors come back
 MOST_CACHED = 2**24  # numbers, of how prompts are answered
 LEAST_BELIEF = 0.5  # a goal is never carried out while it is more likely wrong than right
-UNCONFIRMED = 3  # how many times dearer a wrong action is if the user was asked to confirm nothing
+LIKELY = 0.6  # the first time that a goal has this belief, the user is asked to confirm it
+UNCONFIRMED = 3  # how many times dearer a wrong action is before that
 NUISANCE = 0.05  # what a question costs if nobody was giving a command
 NATS_A_TURN = 0.7  # the doubt that a turn is taken to clear, beyond those looked at
 
@@ -74,9 +75,10 @@ class InformedPolicy(NamedTuple):
         channel, ontology = _Channel(context, self.replies), context.domain.ontology
         requests = [Act(REQUEST, slot) for slot in ontology.slots]
         confirmations = [Act(CONFIRM, *pair) for pair in ontology.pairs]
-        used = Counter[Act]()
+        used, confirmed = Counter[Act](), False
 
         def decide(belief: Belief) -> Act:
+            nonlocal confirmed
             (goals,) = over_goals([belief], ontology)
             if not used:  # the greeting counts as a request for the slot whose doubt it cleared most
                 before, now = (entropy_terms(ontology.marginals(each)) + 1e-9 for each in (_uniform(ontology), goals))
@@ -84,9 +86,9 @@ class InformedPolicy(NamedTuple):
                 used[requests[np.argmin(left)]] = 1
             doubted = np.argsort(np.abs(ontology.marginals(goals) - 0.5), kind="stable")[:MOST_CONFIRMATIONS]
             prompts = [*requests, *(confirmations[i] for i in doubted)]
-            confirmed = any(prompt.name == CONFIRM for prompt in used)
-            if goals.max() > LEAST_BELIEF and not confirmed:  # so that the slots in order, and then "yes", always work
-                prompts = [confirmations[i] for i in ontology.goal_places[goals.argmax()]]
+            if confirming := goals.max() > LIKELY and not confirmed:  # so the slots in order, then "yes", work
+                own = [confirmations[i] for i in ontology.goal_places[goals.argmax()]]
+                prompts = [each for each in own if len(ontology.values[each.slot]) > 1] or own
             prompt, asking = self._best_prompt(prompts, goals, belief.unaddressed, channel, used)
             chance = (1 - belief.unaddressed) * goals.max()
             costs = {GIVE_UP: GIVING_UP * (1 - belief.unaddressed)}
@@ -94,6 +96,7 @@ class InformedPolicy(NamedTuple):
                 costs[EXECUTE] = self.patience * (1 - chance) * (1 if confirmed else UNCONFIRMED)
             if used.total() < MOST_TURNS:
                 costs[prompt] = asking
+            confirmed |= confirming
             used[choice := min(costs, key=costs.__getitem__)] += 1
             return choice
 

@@ -39,7 +39,7 @@ export function enrol(state) {
               {},
               el("th", { scope: "row" }, word),
               el("td", {}, `${right} of ${takes}`),
-              el("td", {}, mistakes.join(", ")),
+              el("td", {}, mistakes.join(", ") || "–"),
             ),
           ),
         ),

@@ -23,6 +23,7 @@ from tests.programs import found, needs
 pytestmark = [needs("chromium"), needs("mosquitto")]
 RATE, LONG = 16000, 180_000
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+NO_MICROPHONE = "navigator.mediaDevices.getUserMedia = () => Promise.reject(new DOMException('', 'NotFoundError'))"
 RULES = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa", "best-practice"]}
 
 
@@ -167,14 +168,9 @@ def test_from_an_empty_folder_to_a_message_at_the_broker(speech, tmp_path, cli):
 
 
 @pytest.mark.parametrize(
-    ("arguments", "explanation"),
-    [
-        (["--use-fake-device-for-media-stream", "--deny-permission-prompts"], "may not use"),
-        (["--use-fake-ui-for-media-stream", "--use-fake-device-for-media-stream=device-count=0"], "no microphone"),
-    ],
-    ids=["refused", "missing"],
+    ("script", "explanation"), [("", "may not use"), (NO_MICROPHONE, "no microphone")], ids=["refused", "missing"]
 )
-def test_a_microphone_that_cannot_be_had_is_explained_to_a_user_with_one_switch(tmp_path, arguments, explanation):
+def test_a_microphone_that_cannot_be_had_is_explained_to_a_user_with_one_switch(tmp_path, script, explanation):
     def choose(name):
         for _ in range(20):
             page.clock.run_for(2000)
@@ -182,7 +178,11 @@ def test_a_microphone_that_cannot_be_had_is_explained_to_a_user_with_one_switch(
                 return page.keyboard.press("Space")
         raise AssertionError(f"The focus never came to {name}")
 
-    with studio(tmp_path / "home", 0) as address, browser_page(*arguments) as page:
+    with (
+        studio(tmp_path / "home", 0) as address,
+        browser_page("--use-fake-device-for-media-stream", "--deny-permission-prompts") as page,
+    ):
+        page.add_init_script(script)
         page.clock.install()
         page.goto(address)
         expect(page.get_by_role("button", name="One lamp")).to_be_visible()

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracking.dialogue import CONFIRM, HELLO, Act, Dialogue
+from tracking.dialogue import CONFIRM, HELLO, REQUEST, Act, Dialogue
 from tracking.ontology import NO, YES, Domain
 
 USUAL_TURNS = 20  # the weight of the usual shares against those counted
@@ -18,10 +18,11 @@ class Replies(NamedTuple):
     meant: float = 0.8  # the answer to the prompt
     other_slot: float = 0.12  # the goal's command for some other slot
     stray: float = 0.08  # any other word
+    restating: float = 0  # of the answers to a confirmation, the share that give the slot's value in place of yes or no
 
     @classmethod
     def counted(cls, dialogues: Sequence[Dialogue]) -> Replies:
-        counts = USUAL_TURNS * np.array(cls())
+        counts = USUAL_TURNS * np.array(cls()[:3])
         for each in dialogues:
             domain = each.context.domain
             goal = domain.ontology.goals.index(each.goal)
@@ -41,8 +42,10 @@ class Replies(NamedTuple):
             self.other_slot * others / others.sum(axis=1, keepdims=True).clip(1)
         )
         habit = HABIT * (prompt.name == HELLO)
-        chances[goals, meant] += (1 - habit) * self.meant
+        restating = self.restating * (prompt.name == CONFIRM)
+        chances[goals, meant] += (1 - habit - restating) * self.meant
         chances[goals, domain.goal_words[:, 0]] += habit * self.meant
+        chances[goals, _meant(Act(REQUEST, prompt.slot), domain)] += restating * self.meant
         return chances / chances.sum(axis=1, keepdims=True)
 
 

@@ -30,7 +30,9 @@ CACHED_CHANCES = 2**20  # numbers, for one speaker
 BEGINNING = 0.15  # the chance that a sound begins a command, if none was under way
 INTRUSION = 0.03  # the chance that a sound in the middle of a command is not the user's answer
 LASTING, HALF_LIFE = 15, 15  # in seconds: evidence keeps its weight for the first, and then fades
-DELIBERATE = Replies(meant=0.88, other_slot=0.11, stray=0.01)  # of a user, once other sounds are counted apart
+DELIBERATE = Replies(
+    meant=0.88, other_slot=0.11, stray=0.01, restating=0.2
+)  # of a user, once other sounds are counted apart
 
 
 @dataclass(frozen=True)
@@ -132,7 +134,7 @@ class Joint(Tracker):
 
     def save(self, folder: Path) -> None:
         content = {
-            "replies": self.replies._asdict(),
+            "replies": dict(zip(Replies._fields, self.replies[:3], strict=False)),  # the rest is not learnt
             "word_weights": dict(zip(WORD_FEATURES, self.word_weights, strict=True)),
             "pair_weights": dict(zip(PAIR_FEATURES, self.pair_weights, strict=True)),
             "persistence": self.persistence,
