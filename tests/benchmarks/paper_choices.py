@@ -5,11 +5,12 @@ Only training takes are used. Accuracies are of the joint goal and each slot, in
 
 import itertools
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from acoustics.cache import Cache
+from acoustics.cache import Cache, Row
 from tracking.evaluation.scoring import outcomes, speaker_means
 from tracking.settings import SimulateSettings
 from tracking.simulation.study import simulate_vocabulary
@@ -28,17 +29,53 @@ def baseline(cache, **choices):
     print(
         f"{choices}: thresholds {policy[:2]}, {turns:.1f} turns. Every turn {every}, once spoken {spoken}", flush=True
     )
-    return training.domain
+
+
+def with_independent_errors(cache, takes=20):
+    """Each take is a random one of the speaker's, with its word renamed. So a word is no longer misheard in one way."""
+    rng, rows = np.random.default_rng(0), []
+    for speaker, name in enumerate(cache.speakers):
+        own = np.flatnonzero((cache.speaker == speaker) & (cache.split == "train"))
+        for (word, column), take in itertools.product(cache.lexicon.index.items(), range(takes)):
+            row = rng.choice(own)
+            scores = rng.permutation(np.delete(cache.scores[row], cache.word[row]))
+            scores = np.insert(scores, column, cache.scores[row, cache.word[row]])
+            rows.append(
+                Row(
+                    f"{name}{word}{take}",
+                    name,
+                    word,
+                    take,
+                    1,
+                    "train" if take else "test",
+                    scores,
+                    0,
+                    cache.posteriors(row),
+                )
+            )
+    return Cache.of(rows, cache.lexicon)
+
+
+def with_accuracies(cache, accuracies):
+    """The right word's score is moved, so that each speaker's training takes have that accuracy among all words."""
+    scores, rows = cache.scores.copy(), np.arange(len(cache.id))
+    right = scores[rows, cache.word]
+    scores[rows, cache.word] = -np.inf
+    behind = scores.max(axis=1) - right
+    for speaker, accuracy in enumerate(accuracies):
+        own = cache.speaker == speaker
+        right[own] += np.quantile(behind[own & (cache.split == "train")], accuracy)
+    scores[rows, cache.word] = right
+    return replace(cache, scores=scores)
 
 
 if __name__ == "__main__":
-    cache = Cache.read(Path(sys.argv[1]))
-    for sharpness, (reward, most_turns) in itertools.product((1, 3), ((20, 20), (100, 20), (100, 40), (1000, 40))):
-        domain = baseline(cache, sharpness=sharpness, reward=reward, most_turns=most_turns)
-    among = [cache.lexicon.index[word] for word in domain.words]
-    for speaker, name in enumerate(cache.speakers):
-        own = (cache.speaker == speaker) & (cache.split == "train") & (cache.rate == 1) & np.isin(cache.word, among)
-        right = [
-            np.mean(cache.recognised(rows := np.flatnonzero(own), each) == cache.word[rows]) for each in (None, among)
-        ]
-        print(f"{name}: {right[0]:.0%} of words right among all, and {right[1]:.0%} among the {len(among)} of a domain")
+    real = Cache.read(Path(sys.argv[1]))
+    as_hard, easier = (
+        with_accuracies(real, np.linspace(*ends, len(real.speakers))) for ends in ((0.32, 0.6), (0.55, 0.8))
+    )
+    caches = {"as recognised": real, "32 to 60% right": as_hard, "55 to 80% right": easier}
+    for title, cache in (caches | {"32 to 60% right, independent errors": with_independent_errors(as_hard)}).items():
+        print(title)
+        for sharpness, (reward, most_turns) in itertools.product((0.5, 1, 3), ((20, 20), (1000, 40))):
+            baseline(cache, sharpness=sharpness, reward=reward, most_turns=most_turns)
