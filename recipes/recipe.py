@@ -33,7 +33,7 @@ class Recipe(RecogniserSettings):
     targets: tuple[str, ...] = ()  # speakers or groups; without any, the speakers who have test takes
     # Whose training takes the recogniser learns from. docs/uaspeech.md describes each.
     trained_on: Literal["all", "controls", "impaired", "own", "others"] = Field(
-        "all", exclude_if=lambda it: it == "all"
+        default="all", exclude_if=lambda it: it == "all"
     )
     protocol: Literal["", "uaspeech"] = ""  # lead with the words that are tested, and show UASpeech's published figures
     preset: str = "default"

@@ -177,4 +177,4 @@ def _checked(name: str) -> str:
 
 def _likeness(first: str, second: str, lexicon: Lexicon) -> float:
     pairs = product(*(lexicon.entries[lexicon.spelling(word)] for word in (first, second)))
-    return max(SequenceMatcher(None, *pair).ratio() for pair in pairs)
+    return max(SequenceMatcher(a=a, b=b).ratio() for a, b in pairs)

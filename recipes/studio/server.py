@@ -41,6 +41,7 @@ HEADERS = {
     "cross-origin-resource-policy": "same-origin",
     "cache-control": "no-store",
 }
+SESSIONS: dict[str, Callable[[Workspace], Recording | Talking]] = {"record": Recording, "talk": Talking}
 # What the page may ask for, each with the types of its arguments.
 ACTIONS: dict[str, tuple[Callable[[Workspace], Callable[..., object]], tuple[type, ...]]] = {
     "template": (lambda it: it.home.add_template, (str,)),
@@ -145,10 +146,10 @@ class Api:
                 await page.close()
 
     async def _listen(self, page: WebSocket) -> None:
-        kind, rate = {"record": Recording, "talk": Talking}.get(page.path_params["purpose"]), page.path_params["rate"]
+        kind, rate = SESSIONS.get(page.path_params["purpose"]), page.path_params["rate"]
         if not kind or not 8000 <= rate <= 192_000:
             raise InputError("This microphone's sample rate cannot be used.")
-        session: Recording | Talking = await run_in_threadpool(kind, self._workspace)
+        session = await run_in_threadpool(kind, self._workspace)
         await page.send_json(session.begin())
         while self._microphone is page:
             content = await page.receive_bytes()

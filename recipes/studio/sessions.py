@@ -28,7 +28,7 @@ class Recording:
         return [{"word": self._word}]
 
     def push(self, samples: np.ndarray, rate: int) -> list[Message]:
-        messages, overlong, was_silent = [], self._finder.overlong, self._silent >= SILENT_SECONDS
+        messages, overlong, was_silent = list[Message](), self._finder.overlong, self._silent >= SILENT_SECONDS
         self._silent = 0 if samples.any() else self._silent + len(samples) / rate
         if self._silent >= SILENT_SECONDS and not was_silent:
             messages.append({"problem": NO_SIGNAL})

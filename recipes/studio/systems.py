@@ -81,7 +81,7 @@ def is_worse(before: dict[str, bool], after: dict[str, bool]) -> bool:
     That much is allowed since the new system is judged by networks that had only half of the takes.
     """
     changes = [after[name] - before[name] for name in before.keys() & after.keys()]
-    return -sum(changes) > np.count_nonzero(changes) ** 0.5
+    return bool(-sum(changes) > np.count_nonzero(changes) ** 0.5)
 
 
 def _right(cache: Cache) -> dict[str, bool]:
