@@ -3,45 +3,19 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from pydantic import Field
-
 from phonetrack.errors import InputError
 from phonetrack.outputs import new_folder
 from phonetrack.registry import is_users_name
 from phonetrack.settings import assignments, merged
-from phonetrack.storage import Format
-from recipes.recipe import load_recipe
-from recipes.trackers import dialogue_path, read_dialogues, tracker_for
+from recipes.trackers import inherited_settings, read_dialogues, tracker_for
 from tracking.calls.files import is_call_list, read_calls
 from tracking.dialogue import Dialogue
 from tracking.evaluation.experiment import TRAINING_PARTS, phone_encoder, training_jobs
 from tracking.evaluation.training_record import record_training
-from tracking.settings import Table, TrackSettings
+from tracking.settings import Table
 from tracking.trackers.catalogue import FEATURES, TRACKERS, feature_names
 from tracking.trackers.combined import RESERVE_IN_CALLS, Combined
 from tracking.trackers.interface import Tracker, TrainingJob
-from tracking.trackers.settings import FOR_CALLS
-
-DATASET = Format("dataset", 1)
-
-
-class TrainingSettings(TrackSettings):
-    seed: int = Field(default=0, ge=0, lt=2**32)
-
-
-def inherited_settings(path: Path) -> TrainingSettings:
-    """Those of the run that simulated the dialogues at `path`, or those for calls."""
-    if is_call_list(path):
-        return TrainingSettings().updated(FOR_CALLS)
-    folder = dialogue_path(path).resolve() if path.is_dir() else path.resolve().parent
-    if (folder / "dataset.json").exists():
-        settings = DATASET.read_json(folder / "dataset.json")["training"]
-        own = folder / "phone-encoder"
-        return TrainingSettings().updated(settings | {"phone_encoder": str(own) if own.exists() else ""})
-    if (folder.parent / "run.json").exists():
-        recipe = load_recipe(folder.parent / "recipe.toml")
-        return TrainingSettings(**recipe.track.model_dump(), seed=recipe.seed)
-    return TrainingSettings()
 
 
 def train_on_files(

@@ -6,8 +6,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from pydantic import Field
+
 from phonetrack.errors import InputError, unknown_name
 from phonetrack.registry import is_users_name
+from phonetrack.storage import Format
+from recipes.recipe import load_recipe
 from recipes.report.calls import call_score_table
 from recipes.report.papers import table_csv
 from recipes.report.tables import Table, score_table
@@ -20,10 +24,18 @@ from tracking.dialogue_files import DialogueSet, Part, read_sets
 from tracking.evaluation.belief_files import read_beliefs, write_beliefs
 from tracking.evaluation.scoring import accuracy, outcomes
 from tracking.evaluation.training_record import count_trained_on
+from tracking.settings import TrackSettings
 from tracking.trackers.catalogue import TRACKERS, load_tracker
 from tracking.trackers.interface import Tracker
 from tracking.trackers.prior_adaptation import adapted
 from tracking.trackers.rules import FirstTop, Focus, Top, WangLemon
+from tracking.trackers.settings import FOR_CALLS
+
+DATASET = Format("dataset", 1)
+
+
+class TrainingSettings(TrackSettings):
+    seed: int = Field(default=0, ge=0, lt=2**32)
 
 
 class Scores(NamedTuple):
@@ -77,6 +89,21 @@ def track_file(
         write_beliefs(out, sets, [beliefs(each.dialogues, each.vocabulary) for each in sets])
 
 
+def inherited_settings(path: Path) -> TrainingSettings:
+    """Those of the run that simulated the dialogues at `path`, or those for calls."""
+    if is_call_list(path):
+        return TrainingSettings().updated(FOR_CALLS)
+    folder = dialogue_path(path).resolve() if path.is_dir() else path.resolve().parent
+    if (folder / "dataset.json").exists():
+        settings = DATASET.read_json(folder / "dataset.json")["training"]
+        own = folder / "phone-encoder"
+        return TrainingSettings().updated(settings | {"phone_encoder": str(own) if own.exists() else ""})
+    if (folder.parent / "run.json").exists():
+        recipe = load_recipe(folder.parent / "recipe.toml")
+        return TrainingSettings(**recipe.track.model_dump(), seed=recipe.seed)
+    return TrainingSettings()
+
+
 def score_file(file: Path, path: Path, *, data_root: Path | None = None) -> Scores:
     if is_call_list(path):
         calls = read_calls(path, data_root)
@@ -85,8 +112,9 @@ def score_file(file: Path, path: Path, *, data_root: Path | None = None) -> Scor
         return Scores(figures := nested(found), call_score_table(figures), calls.challenge.csv(found))
     sets = read_dialogues(path, ["test"])
     _warn_of_training_data(sum(len(each.dialogues) for each in sets if each.part != "test"))
-    slots = sets[0].domain.ontology.slots
-    figures = accuracy([outcomes(it.dialogues, own) for it, own in zip(sets, read_beliefs(file, sets), strict=True)])
+    slots, once_spoken = sets[0].domain.ontology.slots, inherited_settings(path).once_spoken
+    pairs = zip(sets, read_beliefs(file, sets), strict=True)
+    figures = accuracy([outcomes(it.dialogues, own, once_spoken=once_spoken) for it, own in pairs])
     return Scores(figures, score_table(figures, slots), table_csv({file.stem: figures}, slots))
 
 

@@ -82,6 +82,7 @@ class WordSearch:
         # Networks may place a phone differently, so each searches by itself and their word scores are averaged.
         scores = sum(self.graph.scores(each.scores) for each in outputs) / np.float32(len(outputs))
         background = sum(phone_loop_score(each.scores) for each in outputs) / len(outputs)
+        background = max(background, float(scores.max()))  # a word's pause may be shorter than any phone of the loop
         silence = sum(float(each.scores[:, 0].sum()) for each in outputs) / len(outputs)
         bonus = np.minimum(UNHEARD_SHARE * (background - scores), self._settings.unheard_bonus)
         scores += self._unheard_by(members[0]) * bonus

@@ -11,7 +11,7 @@ from phonetrack.errors import InputError
 from phonetrack.outputs import new_folder
 from recipes.stages.results import measured_on
 from recipes.stages.run import Run
-from recipes.tracker_training import DATASET
+from recipes.trackers import DATASET
 from tracking.calls.export import write_dstc
 from tracking.dialogue_files import DialogueSet, read_sets, write_set
 

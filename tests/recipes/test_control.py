@@ -31,6 +31,7 @@ def test_ours_is_quicker_and_nothing_is_tuned_on_test_takes(tmp_path, monkeypatc
         "simulate.test_dialogues=150",
         "simulate.tuning_dialogues=6",
         "track.epochs=12",
+        "control.rejection=false",  # these made-up scores hold no clue to what was meant for the system
     ]
     run_recipe(load_recipe("control", cache=tmp_path / "posteriors.h5", changes=changes), tmp_path / "run")
     results = json.loads((tmp_path / "run/report/results.json").read_text())

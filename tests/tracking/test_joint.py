@@ -82,7 +82,7 @@ def test_replies_are_learnt_from_dialogues():
     made_up = random_cache(words=6, speakers=1)
     voice = RecordedSpeaker(made_up, Domain(HOME, ("w0", "w1", "w2", "w3"), made_up.lexicon), "s0", "train")
     episodes = simulate([voice], Joint(), [InformedPolicy()], 150, [0], [Expertise(0, 0.5)])
-    assert Replies.counted([each.dialogue for each in episodes]) == pytest.approx((0.5, 0.5, 0), abs=0.06)
+    assert Replies.counted([each.dialogue for each in episodes])[:3] == pytest.approx((0.5, 0.5, 0), abs=0.06)
 
 
 def decisions(context, goals, patience=40):

@@ -177,8 +177,9 @@ def test_sampled_values_stand_for_all_without_bias(vocabulary):
     assert np.bincount(batch.values.ravel(), batch.log_weights[0].exp().flatten()) / 20_000 == pytest.approx(1, abs=0.1)
 
 
-def test_a_gain_is_paired(vocabulary):
-    dialogues = vocabulary.test.dialogues
+def test_a_gain_is_paired():
+    cache = random_cache(skill=2, speakers=6)  # two speakers can show no gain
+    dialogues = simulate_vocabulary(cache, SimulateSettings(dialogues=300, tuning_dialogues=12)).test.dialogues
     rules = [outcomes(dialogues, WangLemon().track(dialogues))]
     worse = [[each._replace(right=each.right & (np.arange(len(each.right)) != 2)[:, None]) for each in rules[0]]]
     figures = gain(worse, rules)
