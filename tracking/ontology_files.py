@@ -48,6 +48,11 @@ def read_ontology(path: Path) -> OntologyFile:
 
 
 def _safeguards(content: Mapping[str, Any], ontology: Ontology, commands: tuple[str, ...], path: Path) -> Safeguards:
+    # In TOML a key that is written below [goals] belongs to it, and would silently become a device.
+    goals = content["goals"] if isinstance(content["goals"], Mapping) else {}
+    for key in (each for each in ("wake", "cancel", "confirm") if each in goals):
+        if isinstance(goals[key], str) or (key == "confirm" and any(str(it) in goals for it in goals[key])):
+            raise InputError(f"{path}: move the line `{key} = ...` above [goals].")
     taken, words = set(map(name_key, (*commands, YES, NO))), []
     for key in ("wake", "cancel"):
         if not isinstance(word := content.get(key, ""), str) or name_key(word) in taken:
@@ -59,9 +64,9 @@ def _safeguards(content: Mapping[str, Any], ontology: Ontology, commands: tuple[
         named = [plain_word(str(each)) for each in (entry if isinstance(entry, list) else [entry])]
         for name in (each for each in named if not find_name(each, values)):
             raise InputError(f"{path}: {unknown_name('value under confirm', name, values)}")
-        if not (goals := [goal for goal in ontology.goals if all(find_name(each, goal) for each in named)]):
+        if not (marked := [goal for goal in ontology.goals if all(find_name(each, goal) for each in named)]):
             raise InputError(f"{path}: confirm names '{' '.join(named)}', and no goal has all of those values.")
-        guarded.update(goals)
+        guarded.update(marked)
     return Safeguards(words[0], words[1], tuple(goal for goal in ontology.goals if goal in guarded))
 
 

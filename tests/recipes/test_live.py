@@ -241,6 +241,13 @@ def test_a_safeguard_that_could_not_work_is_refused(tmp_path, line, message):
         read_ontology(tmp_path / "home.toml")
 
 
+@pytest.mark.parametrize("line", ['wake = "fan"', 'confirm = ["door"]'])
+def test_a_safeguard_below_the_goals_is_not_taken_for_a_device(tmp_path, line):
+    (tmp_path / "home.toml").write_text(HOME.replace("[commands]", f"{line}\n[commands]"))
+    with pytest.raises(InputError, match="above"):
+        read_ontology(tmp_path / "home.toml")
+
+
 def test_without_a_base_it_trains_on_the_speaker_and_asks_for_takes(cli, toy, tmp_path):
     command = [*enrolling(tmp_path, toy, (1, 2, 3)), *(part for change in QUICK for part in ("--set", change))]
     assert "no takes: tea" in cli(*command)[2]
