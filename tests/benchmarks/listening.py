@@ -11,7 +11,6 @@ Each speaker of `impaired` or `halting` is enrolled from two takes of 15 words, 
   test takes of the other benchmarks.
 """
 
-import resource
 import sys
 import time
 from collections import Counter
@@ -20,6 +19,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+import psutil
 from scipy.optimize import minimize
 
 from acoustics.corpora.corpus import read_corpus
@@ -283,7 +283,7 @@ def cost(name, hours="8"):
             if listener.push(samples[start : start + 320, None], RATE):
                 seconds.append(time.perf_counter() - before)
         heard += len(samples) / RATE
-        memory += [resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024] * (heard > 600)
+        memory += [psutil.Process().memory_info().rss / 2**20] * (heard > 600)
     print(
         f"{100 * (time.process_time() - began) / heard:.2f}% of a core; a reply in {1000 * np.median(seconds):.1f} ms"
     )
