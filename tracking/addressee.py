@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from phonetrack.numerics import entropy_terms
 from tracking.dialogue import Context, Example
 from tracking.trackers.joint.word_evidence import Recordings, SpeakerExamples
 
@@ -37,18 +38,21 @@ class Addressee:
         self._examples = [each for own in context.examples.values() for each in own]
         self._lengths = np.log([_speech_steps(each) for each in self._examples])
         self._gap = float(np.median([max(each.gap, 0) for each in self._examples] or [USUAL_GAP]))
+        # Among fewer words than the weights were fitted on, another sound has less chance of passing for one.
+        # That holds only as far as this speaker's words are told apart at all.
+        words = len(context.domain.words)
+        told_apart = 1 - np.mean([_doubt(each) for each in self._examples] or [0]) / np.log(words)
+        self._bias = BIAS + told_apart * min(np.log(words / FITTED_WORDS), 0)
         # How far a take usually is from the other takes of its word.
         distances = [self._distance(each, word) for each, word in zip(self._examples, self._speaker.words, strict=True)]
         self._usual_distance = float(np.median([each for each in distances if each] or [USUAL_DISTANCE]))
 
     def other(self, sound: Example, voice: float = 0) -> float:
         """The log-likelihood ratio. `voice` is the clue of that name."""
-        # Among fewer words than the weights were fitted on, another sound has less chance of passing for one.
-        few = min(np.log(len(self._domain.words) / FITTED_WORDS), 0)
-        return max(float(BIAS + few + np.dot(WEIGHTS, self.clues(sound, voice))), -SUREST)
+        return max(float(self._bias + np.dot(WEIGHTS, self.clues(sound, voice))), -SUREST)
 
     def clues(self, sound: Example, voice: float = 0) -> Clues:
-        word, confidences = self._domain.index[next(iter(sound.heard))], np.array(list(sound.heard.values()))
+        word = self._domain.index[next(iter(sound.heard))]
         own = self._takes_of(word, sound)
         length, distance = np.log(_speech_steps(sound)), self._distance(sound, word)
         # A word's takes are few, so the speaker's usual length counts as one more.
@@ -56,7 +60,7 @@ class Addressee:
         return Clues(
             gap=np.log((max(sound.gap, 0) + 1) / (self._gap + 1)),
             rejected=float(sound.rejected),
-            doubt=-confidences @ np.log(confidences),
+            doubt=_doubt(sound),
             longer=max(length, 0),
             shorter=max(-length, 0),
             unlike=np.log((distance + 0.05) / (self._usual_distance + 0.05)) if distance else 0,
@@ -72,6 +76,10 @@ class Addressee:
         if not (own := self._takes_of(word, sound)).any():
             return 0
         return float(self._speaker.sounds.distances(Recordings.of([sound], self._domain))[own].min())
+
+
+def _doubt(sound: Example) -> float:
+    return float(entropy_terms(np.array(list(sound.heard.values()))).sum())
 
 
 def _speech_steps(sound: Example) -> float:

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from acoustics.lexicon import Lexicon
 from tests.toy import random_cache
+from tracking.addressee import FITTED_WORDS, Addressee
 from tracking.beliefs import Belief
 from tracking.dialogue import CONFIRM, HELLO, REQUEST, Act, Context, Example, Turn
 from tracking.ontology import Domain, Ontology
@@ -118,11 +119,25 @@ def test_it_asks_in_the_way_that_this_speaker_can_answer():
 
 def test_patience_trades_turns_against_mistakes_and_it_gives_up_before_it_guesses():
     assert decisions(speaker(), [0.99, 0.01, 0], patience=5)[0] == EXECUTE
-    confirmation, action = decisions(speaker(), [0.9, 0.1, 0], patience=5)[:2]  # a doubtful goal is confirmed first
-    assert (confirmation.name, action) == (CONFIRM, EXECUTE)
     assert decisions(speaker(), [0.9, 0.1, 0], patience=100)[0] != EXECUTE
     hopeless = decisions(replace(speaker(), examples={}), [0.4, 0.3, 0.3], patience=1)
     assert (hopeless[-1], EXECUTE in hopeless) == (GIVE_UP, False)
+
+
+@pytest.mark.parametrize(("answered", "acts"), [([0.9, 0.1, 0], True), ([0.75, 0.25, 0], False)])
+def test_a_doubtful_goal_needs_a_yes_and_not_only_the_question(answered, acts):
+    decide = InformedPolicy().start(speaker())
+    assert decide(Belief.of_goals(HOME, np.array([0.7, 0.3, 0]))) == Act(CONFIRM, "action", "on")
+    later = [decide(Belief.of_goals(HOME, np.array(answered))) for _ in range(MOST_TURNS)]
+    assert later[-1] == (EXECUTE if acts else GIVE_UP)
+
+
+def test_a_small_vocabulary_earns_trust_only_if_its_words_are_told_apart():
+    vague = dict.fromkeys(SPELT, 1 / len(SPELT))
+    unclear = Context(DOMAIN, examples={word: (Example(0, vague, sound(word)),) * 2 for word in SPELT})
+    heard = Example(1, {"red": 1}, sound("red"))
+    difference = Addressee(unclear).other(heard) - Addressee(speaker()).other(heard)
+    assert difference == pytest.approx(np.log(FITTED_WORDS / len(SPELT)))
 
 
 def test_sharing_work_between_dialogues_changes_no_belief():

@@ -23,7 +23,7 @@ STALENESS = 1.0  # a prompt that was used n times tells less, by 1 + n * this, s
 MOST_CACHED = 2**24  # numbers, of how prompts are answered
 LEAST_BELIEF = 0.5  # a goal is never carried out while it is more likely wrong than right
 LIKELY = 0.6  # the first time that a goal has this belief, the user is asked to confirm it
-UNCONFIRMED = 3  # how many times dearer a wrong action is before that
+UNCONFIRMED = 3  # how many times dearer a wrong action is, unless the user has said "yes" to a value of that goal
 NUISANCE = 0.05  # what a question costs if nobody was giving a command
 NATS_A_TURN = 0.7  # the doubt that a turn is taken to clear, beyond those looked at
 
@@ -76,28 +76,35 @@ class InformedPolicy(NamedTuple):
         requests = [Act(REQUEST, slot) for slot in ontology.slots]
         confirmations = [Act(CONFIRM, *pair) for pair in ontology.pairs]
         used, confirmed = Counter[Act](), False
+        asked, doubt_before = -1, 0.0  # the place of the value that was just offered for confirmation, and its doubt
+        affirmed = np.zeros(len(confirmations), bool)
 
         def decide(belief: Belief) -> Act:
-            nonlocal confirmed
+            nonlocal confirmed, asked, doubt_before
             (goals,) = over_goals([belief], ontology)
+            doubts, places = 1 - ontology.marginals(goals), ontology.goal_places[goals.argmax()]
+            if asked >= 0:  # the answer counts as "yes" if it halved the doubt
+                affirmed[asked] = doubts[asked] <= doubt_before / 2 + 1e-9
             if not used:  # the greeting counts as a request for the slot whose doubt it cleared most
                 before, now = (entropy_terms(ontology.marginals(each)) + 1e-9 for each in (_uniform(ontology), goals))
                 left = [now[span].sum() / before[span].sum() for span in ontology.spans.values()]
                 used[requests[np.argmin(left)]] = 1
-            doubted = np.argsort(np.abs(ontology.marginals(goals) - 0.5), kind="stable")[:MOST_CONFIRMATIONS]
+            doubted = np.argsort(np.abs(doubts - 0.5), kind="stable")[:MOST_CONFIRMATIONS]
             prompts = [*requests, *(confirmations[i] for i in doubted)]
             if confirming := goals.max() > LIKELY and not confirmed:  # so the slots in order, then "yes", work
-                own = [confirmations[i] for i in ontology.goal_places[goals.argmax()]]
+                own = [confirmations[i] for i in places]
                 prompts = [each for each in own if len(ontology.values[each.slot]) > 1] or own
             prompt, asking = self._best_prompt(prompts, goals, belief.unaddressed, channel, used)
             chance = (1 - belief.unaddressed) * goals.max()
             costs = {GIVE_UP: GIVING_UP * (1 - belief.unaddressed)}
             if chance > LEAST_BELIEF:
-                costs[EXECUTE] = self.patience * (1 - chance) * (1 if confirmed else UNCONFIRMED)
+                costs[EXECUTE] = self.patience * (1 - chance) * (1 if affirmed[places].any() else UNCONFIRMED)
             if used.total() < MOST_TURNS:
                 costs[prompt] = asking
             confirmed |= confirming
             used[choice := min(costs, key=costs.__getitem__)] += 1
+            asked = confirmations.index(choice) if choice.name == CONFIRM else -1
+            doubt_before = doubts[asked]
             return choice
 
         return decide
