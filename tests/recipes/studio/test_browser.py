@@ -48,6 +48,14 @@ def browser_page(*arguments):
         assert not errors
 
 
+def with_microphone(path):
+    return [
+        "--use-fake-ui-for-media-stream",
+        "--use-fake-device-for-media-stream",
+        f"--use-file-for-fake-audio-capture={path}%noloop",
+    ]
+
+
 def check(page, name):
     """axe finds no violation and nothing overflows, wide and light or narrow and dark."""
     for width, scheme in ((1024, "light"), (340, "dark")):
@@ -96,12 +104,7 @@ def test_from_an_empty_folder_to_a_message_at_the_broker(speech, tmp_path, cli):
         )
         soundfile.write(microphone, samples + 3e-4 * rng.normal(size=len(samples)), RATE)
 
-    fake = [
-        "--use-fake-ui-for-media-stream",
-        "--use-fake-device-for-media-stream",
-        f"--use-file-for-fake-audio-capture={microphone}%noloop",
-    ]
-    with broker(tmp_path) as (mosquitto, mqtt), browser_page(*fake) as page:
+    with broker(tmp_path) as (mosquitto, mqtt), browser_page(*with_microphone(microphone)) as page:
         with studio(folder, port) as address:
             page.goto(address)
             expect(page.get_by_role("heading", name="Start from a template")).to_be_visible()
