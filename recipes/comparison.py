@@ -57,17 +57,20 @@ class _System:
                     found[f"{table}/{name}"].append({speaker: it["joint"] for speaker, it in own["speakers"].items()})
         return found
 
-    def settings(self) -> dict[str, Any]:
-        first = self.runs[0]
-        report = RESULTS.read_if_intact(first.folder / "report/results.json")
-        own = _flat(_every_setting(first.recipe) | report.get("provenance", {}))
+    def provenance(self) -> dict[str, Any]:
+        """Nothing, if the run stopped before its report."""
+        return dict(RESULTS.read_if_intact(self.runs[0].folder / "report/results.json").get("provenance", {}))
+
+    def settings(self, *, with_provenance: bool) -> dict[str, Any]:
+        own = _flat(_every_setting(self.runs[0].recipe) | (self.provenance() if with_provenance else {}))
         return dict(own) | {"seed": ",".join(str(run.recipe.seed) for run in self.runs)}
 
 
 def compare(folders: Sequence[Path]) -> dict[str, Any]:
     """Differences are each run's figure less the first run's. docs/formats.md describes the result."""
     systems = list(map(_System, folders))
-    settings = [each.settings() for each in systems]
+    recorded = all(each.provenance() for each in systems)
+    settings = [each.settings(with_provenance=recorded) for each in systems]
     names = dict.fromkeys(name for own in settings for name in own)
     values = {name: [own.get(name) for own in settings] for name in names}
     return {

@@ -52,6 +52,14 @@ def test_it_shows_the_settings_that_differ_and_pairs_the_trackers(cli, runs, tmp
     assert len(list((tmp_path / "tables").glob("*.tex"))) == 3
 
 
+def test_a_run_with_no_report_is_not_said_to_differ_in_its_versions(cli, runs, tmp_path):
+    run, cache = tmp_path / "early", runs[0].with_suffix(".h5")
+    assert (
+        cli("run", "commands", "--cache", cache, *(f"--set={it}" for it in SMALL), "--to=cache", "--out", run)[0] == 0
+    )
+    assert json.loads(cli("compare", runs[0], run, "--json")[1])["settings"] == {}
+
+
 def test_runs_with_other_test_takes_are_refused(cli, runs, tmp_path):
     other = run_on(random_cache(speakers=4, takes=(2, 2)), tmp_path / "other")
     status, out, err = cli("compare", runs[0], other)
