@@ -32,7 +32,7 @@ def baseline(cache, **choices):
 
 
 def with_independent_errors(cache, takes=20):
-    """Each take is a random one of the speaker's, with its word renamed. So a word is no longer misheard in one way."""
+    """Each take is a random one of the speaker's, with its word renamed. So errors differ from take to take."""
     rng, rows = np.random.default_rng(0), []
     for speaker, name in enumerate(cache.speakers):
         own = np.flatnonzero((cache.speaker == speaker) & (cache.split == "train"))
